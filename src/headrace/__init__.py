@@ -1,0 +1,1 @@
+"""Headrace runs Databricks Lakeflow jobs and declarative pipelines on your own machine."""

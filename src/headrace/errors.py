@@ -1,0 +1,77 @@
+"""Errors with a stable name, a place and a next step."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in the user's project something is. `line` counts from 1 in the file, or in the cell of an `.ipynb`."""
+
+    file: str
+    line: int | None = None
+    cell: int | None = None
+
+    def __str__(self) -> str:
+        text = self.file if self.line is None else f"{self.file}:{self.line}"
+        return text if self.cell is None else f"{text} (cell {self.cell})"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One finding about a project. An error stops a run before it starts; a warning does not."""
+
+    name: str
+    message: str
+    place: Place | None = None
+    severity: Literal["error", "warning"] = "error"
+
+    def __str__(self) -> str:
+        return "  ".join(str(part) for part in (self.place, self.name, self.message) if part)
+
+
+class HeadraceError(Exception):
+    """A failure that the user can act on. `name` and `parameters` are Spark's condition where Spark has one."""
+
+    def __init__(
+        self, name: str, message: str, parameters: Mapping[str, str] | None = None, place: Place | None = None
+    ) -> None:
+        super().__init__(name, message)
+        self.name = name
+        self.message = message
+        self.parameters = dict(parameters or {})
+        self.place = place
+
+    def __str__(self) -> str:
+        return f"[{self.name}] {self.message}"
+
+    def as_problem(self, place: Place | None = None) -> Problem:
+        """The error as a finding, at its own place or else at `place`."""
+        return Problem(self.name, self.message, self.place or place)
+
+
+class InvalidProject(Exception):
+    """The project or the call is wrong, and nothing ran."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+def unsupported(feature: str, way_round: str = "", place: Place | None = None) -> HeadraceError:
+    """The refusal of something that Databricks does and Headrace does not."""
+    message = f"Headrace does not support {feature}. {way_round}".rstrip()
+    return HeadraceError("NOT_SUPPORTED", message, {"feature": feature}, place)
+
+
+def did_you_mean(word: str, candidates: Iterable[str]) -> str:
+    """A sentence to append to a message, with its leading space; empty when nothing is close."""
+    close = difflib.get_close_matches(word, list(candidates), n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""

@@ -1,0 +1,1 @@
+"""What the orchestrator records about a job run."""

@@ -1,0 +1,38 @@
+"""A pipeline as the project defines it, and a request to update it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    #: Stable across runs, renames of the project folder and machines; a table belongs to one id.
+    id: str
+    name: str
+    #: Absolute `.py`, `.sql` and `.ipynb` files, with globs and folders already expanded.
+    sources: tuple[Path, ...]
+    #: Places in messages are relative to this folder.
+    project_root: Path
+    catalog: str = "main"
+    schema: str = "default"
+    configuration: Mapping[str, str] = field(default_factory=dict)
+    #: Goes on `sys.path`.
+    root_path: Path | None = None
+    development: bool = False
+    continuous: bool = False
+    #: The three-part name under which the event log is published.
+    event_log: str | None = None
+    quarantine: bool = False
+
+
+@dataclass(frozen=True)
+class UpdateRequest:
+    refresh: tuple[str, ...] = ()
+    full_refresh: tuple[str, ...] = ()
+    full_refresh_all: bool = False
+    validate_only: bool = False
+    #: Values for `:name` markers in SQL sources.
+    parameters: Mapping[str, str] = field(default_factory=dict)
