@@ -1,0 +1,73 @@
+expressions:
+  customers:
+    proper_name: initcap(trim(name))
+    normal_email: lower(trim(email))
+    blank_to_null: nullif(trim(name), '')
+    first_present: coalesce(nullif(name, ''), email, 'unknown')
+    nvl2: nvl2(email, 'has email', 'none')
+    pipes_propagate_null: name || ' <' || email || '>'
+    concat_ws_skips_null: concat_ws('|', id, name, country, birth, vip)
+    length_in_characters: length(name)
+    last_four: substring(phone, -4)
+    left_and_right: concat(left(phone, 2), right(phone, 2))
+    zero_padded: lpad(id, 6, '0')
+    pad_truncates: rpad(name, 5, '.')
+    domain: split_part(email, '@', 2)
+    substring_index: substring_index(email, '.', -1)
+    position: instr(email, '@')
+    replace: replace(phone, ' ', '')
+    translate: translate(phone, '().- ', '')
+    trim_characters: trim(BOTH '(+' FROM phone)
+    like: email LIKE '%@%.com'
+    ilike: email ILIKE 'alice%'
+    like_any: name LIKE ANY ('Bob%', '%Lind')
+    contains_or_starts: contains(email, 'example') OR startswith(phone, '555')
+    in_with_null: country IN ('US', NULL)
+    null_safe_equal: country <=> 'US'
+    is_not_true: vip IS NOT TRUE
+    simple_case: CASE upper(country) WHEN 'US' THEN 'domestic' WHEN 'GB' THEN 'uk' ELSE 'other' END
+    decode: decode(country, 'US', 1, NULL, -1, 0)
+    sha2_key: sha2(concat_ws('||', id, email), 256)
+    md5: md5(email)
+    murmur_hash: hash(id, name, birth)
+    xxhash64: xxhash64(id, email)
+    base64: base64(cast(email AS BINARY))
+    mask: mask(email)
+    format_string: format_string('%05d-%s', id, country)
+    levenshtein: levenshtein(country, 'USA')
+    digits_only: regexp_replace(phone, '[^0-9]', '')
+    collapse_spaces: regexp_replace(name, '\\s+', ' ')
+    back_reference: regexp_replace(email, '^(.).*@', '$1***@')
+    valid_email: email RLIKE '^[\\w.+-]+@[\\w-]+(\\.[\\w-]+)+$'
+    look_ahead: regexp_replace(phone, r'\d(?=\d{2})', '*')
+    split_words: split(trim(name), ' +')
+  events:
+    extract_group: regexp_extract(line, '\\[(\\w+)\\]', 1)
+    extract_all: regexp_extract_all(line, '(\\d+)', 1)
+    regexp_substr: regexp_substr(line, 'ERROR|WARN')
+    split_with_limit: split(line, ' ', 3)
+    url_host: parse_url(url, 'HOST')
+    url_parameter: parse_url(url, 'QUERY', 'ref')
+    url_decode: url_decode(url)
+columns:
+  customers:
+    column_initcap: F.initcap(F.trim("name"))
+    column_sentinel_to_null: F.when(F.col("phone").isin("N/A", ""), None).otherwise(F.col("phone"))
+    column_concat: F.concat(F.lit("C-"), F.col("id"), F.lit("-"), F.upper("country"))
+    column_substr: F.col("email").substr(2, 4)
+    column_first_word: F.split(F.trim("name"), " ").getItem(0)
+    column_not_in: ~F.col("country").isin("US", "DE")
+    column_regexp_extract: F.regexp_extract("email", r"@(.+)$", 1)
+    column_regexp_replace: F.regexp_replace("phone", r"\D", "")
+    column_rlike: F.col("name").rlike("(?i)smith|neil")
+    column_ends_with: F.col("email").endswith(".com") & F.col("vip")
+    column_row_hash: F.sha2(F.concat_ws("|", *customers.columns), 256)
+python:
+  fill_strings: customers.fillna("unknown")
+  fill_by_column: orders.fillna(dict(qty=0, price=0, status="none")).select("id", "qty", "price", "status")
+  drop_any_null: customers.dropna()
+  drop_below_threshold: customers.dropna(thresh=2, subset=["name", "email", "birth"])
+  replace_values: customers.replace(["", "N/A"], None, subset=["name", "phone"])
+  drop_duplicates: orders.select("status", "channel", "qty").dropDuplicates(["status", "channel"]).drop("qty")
+  rename_and_drop: customers.withColumnsRenamed(dict(name="full_name", missing="x")).drop("PHONE", "absent")
+  replace_column_ignoring_case: customers.withColumn("COUNTRY", F.upper("country"))
