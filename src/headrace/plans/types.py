@@ -1,0 +1,127 @@
+"""Spark data types: from DDL text, to DDL text, and their nullable form."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from pyspark.sql import types as t
+from sqlglot import exp
+
+from headrace.errors import HeadraceError
+from headrace.plans.cursor import Cursor
+from headrace.plans.dialect import to_sql
+from headrace.plans.names import quote
+
+_D = exp.DType
+_SIMPLE: dict[exp.DType, t.DataType] = {
+    _D.BOOLEAN: t.BooleanType(),
+    _D.TINYINT: t.ByteType(),
+    _D.SMALLINT: t.ShortType(),
+    _D.INT: t.IntegerType(),
+    _D.BIGINT: t.LongType(),
+    _D.FLOAT: t.FloatType(),
+    _D.DOUBLE: t.DoubleType(),
+    _D.TEXT: t.StringType(),
+    _D.BINARY: t.BinaryType(),
+    _D.DATE: t.DateType(),
+    _D.TIMESTAMP: t.TimestampType(),
+    _D.TIMESTAMPTZ: t.TimestampType(),
+    _D.TIMESTAMPLTZ: t.TimestampType(),
+    _D.TIMESTAMPNTZ: t.TimestampNTZType(),
+    _D.VARIANT: t.VariantType(),
+    _D.NULL: t.NullType(),
+}
+_MAX_PRECISION = 38
+
+
+def parse_type(ddl: str) -> t.DataType:
+    cursor = Cursor(ddl)
+    found = spark_type(cursor.data_type())
+    cursor.expect_end()
+    return found
+
+
+def parse_schema(ddl: str) -> t.StructType:
+    """From `a INT, b STRING NOT NULL COMMENT 'x'` or `STRUCT<a: INT>`."""
+    found = parse_type(ddl if Cursor(ddl).at("STRUCT <") else f"STRUCT<{ddl}\n>")
+    assert isinstance(found, t.StructType)
+    return found
+
+
+def spark_type(node: exp.DataType) -> t.DataType:
+    """CHAR and VARCHAR keep their length; `relaxed` makes them strings."""
+    parts = node.expressions
+    sizes = [int(part.name) for part in parts if isinstance(part, exp.DataTypeParam) and part.name.isdecimal()]
+    match node.this:
+        case kind if kind in _SIMPLE and not parts:
+            return _SIMPLE[kind]
+        case _D.DECIMAL if len(sizes) == len(parts) <= 2 and _MAX_PRECISION >= max(sizes, default=0):
+            return t.DecimalType(*sizes)
+        case _D.VARCHAR | _D.CHAR if len(sizes) == 1:
+            return (t.VarcharType if node.this == _D.VARCHAR else t.CharType)(sizes[0])
+        case _D.ARRAY if len(parts) == 1:
+            return t.ArrayType(spark_type(parts[0]))
+        case _D.MAP if len(parts) == 2:
+            return t.MapType(spark_type(parts[0]), spark_type(parts[1]))
+        case _D.STRUCT if all(isinstance(part, exp.ColumnDef) and part.kind for part in parts):
+            return t.StructType([_struct_field(part) for part in parts])
+    name = to_sql(node)
+    raise HeadraceError("UNSUPPORTED_DATATYPE", f'Unsupported data type "{name}".', {"typeName": f'"{name}"'})
+
+
+def _struct_field(column: exp.ColumnDef) -> t.StructField:
+    assert column.kind is not None
+    rules = [constraint.kind for constraint in column.constraints]
+    not_null = any(isinstance(rule, exp.NotNullColumnConstraint) and not rule.args.get("allow_null") for rule in rules)
+    metadata = {"comment": rule.name for rule in rules if isinstance(rule, exp.CommentColumnConstraint)}
+    return t.StructField(column.name, spark_type(column.kind), not not_null, metadata)
+
+
+def type_sql(data_type: t.DataType) -> str:
+    """DDL that parses back to the type, whatever its fields are called."""
+    match data_type:
+        case t.StructType():
+            return "STRUCT<" + ", ".join(f"{quote(f.name)}: {type_sql(f.dataType)}" for f in data_type.fields) + ">"
+        case t.ArrayType():
+            return f"ARRAY<{type_sql(data_type.elementType)}>"
+        case t.MapType():
+            return f"MAP<{type_sql(data_type.keyType)}, {type_sql(data_type.valueType)}>"
+    return data_type.simpleString().upper()
+
+
+def relaxed(data_type: t.DataType, keep: Callable[[dict[str, Any]], dict[str, Any]] = lambda _: {}) -> t.DataType:
+    """The type with everything nullable, plain strings, and only the field metadata that `keep` returns."""
+    match data_type:
+        case t.StructType():
+            fields = data_type.fields
+            return t.StructType([t.StructField(f.name, relaxed(f.dataType, keep), True, keep(f.metadata)) for f in fields])
+        case t.ArrayType():
+            return t.ArrayType(relaxed(data_type.elementType, keep))
+        case t.MapType():
+            return t.MapType(relaxed(data_type.keyType, keep), relaxed(data_type.valueType, keep))
+        case t.VarcharType() | t.CharType():
+            return t.StringType()
+    return data_type
+
+
+def relaxed_schema(schema: t.StructType) -> t.StructType:
+    return t.StructType([t.StructField(field.name, relaxed(field.dataType)) for field in schema.fields])
+
+
+def find_field(schema: t.StructType, name: str) -> t.StructField | None:
+    """The field of that name, in any case."""
+    return next((field for field in schema.fields if field.name.lower() == name.lower()), None)
+
+
+def contains_type(data_type: t.DataType, kind: type[t.DataType] | tuple[type[t.DataType], ...]) -> bool:
+    match data_type:
+        case _ if isinstance(data_type, kind):
+            return True
+        case t.StructType():
+            return any(contains_type(field.dataType, kind) for field in data_type.fields)
+        case t.ArrayType():
+            return contains_type(data_type.elementType, kind)
+        case t.MapType():
+            return contains_type(data_type.keyType, kind) or contains_type(data_type.valueType, kind)
+    return False
