@@ -1,0 +1,1 @@
+"""The Spark Connect server that computes, embedded or remote, and its quirks."""

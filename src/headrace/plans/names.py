@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
 Name = tuple[str, ...]
+
+_REFERENCE = "__headrace_relation_"
 
 
 def quote(part: str) -> str:
@@ -33,3 +36,18 @@ def split_name(text: str) -> Name:
         else:
             parts[-1] += character
     return tuple(parts)
+
+
+def reference_name(number: int) -> str:
+    """What bound SQL calls a relation that travels beside it."""
+    return f"{_REFERENCE}{number}"
+
+
+def is_reference(name: str) -> bool:
+    return name.startswith(_REFERENCE)
+
+
+def like(pattern: str | None, name: str) -> bool:
+    """SHOW's patterns: `*` stands for any text and `|` separates alternatives."""
+    alternatives = ["*"] if pattern is None else pattern.strip().lower().split("|")
+    return any(fnmatchcase(name.lower(), alternative) for alternative in alternatives)

@@ -1,0 +1,105 @@
+"""An engine's errors under Spark's condition names, which Sail does not give."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from pyspark.errors import PySparkException
+from pyspark.errors.exceptions import connect
+
+from headrace.errors import HeadraceError
+
+_ANALYSIS, _ARITHMETIC = connect.AnalysisException, connect.ArithmeticException
+_RUNTIME = connect.SparkRuntimeException
+_TRY_SPARK = "If Databricks runs this, try it with `--engine spark`."
+
+#: Sail's message, then Spark's condition, exception and message. Named groups become message parameters.
+_SAIL_MESSAGES: list[tuple[str, str, type[connect.SparkConnectGrpcException], str]] = [
+    (
+        r"attribute (?P<objectName>ObjectName\(.*?\]\)) is missing from the schema",
+        "UNRESOLVED_COLUMN.WITH_SUGGESTION",
+        _ANALYSIS,
+        "A column, variable, or function parameter with name {objectName} cannot be resolved.",
+    ),
+    (
+        r"ambiguous attribute: (?P<name>ObjectName\(.*?\]\))",
+        "AMBIGUOUS_REFERENCE",
+        _ANALYSIS,
+        "Reference {name} is ambiguous.",
+    ),
+    (
+        r"Cannot cast string (?P<expression>'.*') to value of (?P<targetType>.+) type",
+        "CAST_INVALID_INPUT",
+        connect.NumberFormatException,
+        "The value {expression} cannot be cast to {targetType} because it is malformed. "
+        "Use `try_cast` to get NULL instead.",
+    ),
+    (r"Can't cast value|is too large to store in a Decimal", "CAST_OVERFLOW", _ARITHMETIC, "{message}"),
+    (
+        r"(?i)(divide|division) by zero",
+        "DIVIDE_BY_ZERO",
+        _ARITHMETIC,
+        "Division by zero. Use `try_divide` to get NULL instead.",
+    ),
+    (r"(?i)arithmetic overflow", "ARITHMETIC_OVERFLOW", _ARITHMETIC, "{message}"),
+    (
+        r"unknown (?:table )?function: (?P<routineName>\S+)",
+        "UNRESOLVED_ROUTINE",
+        _ANALYSIS,
+        f"Cannot resolve routine `{{routineName}}`. {_TRY_SPARK}",
+    ),
+    (r"expected \w+ datetime field", "CANNOT_PARSE_TIMESTAMP", connect.DateTimeException, "{message}"),
+    (
+        r"found (?P<error>.+?) at \d+:\d+ expected",
+        "PARSE_SYNTAX_ERROR",
+        connect.ParseException,
+        f"The embedded engine cannot parse the SQL at or near '{{error}}'. {_TRY_SPARK}",
+    ),
+    (
+        r"No field named|must appear in the GROUP BY clause",
+        "MISSING_AGGREGATION",
+        _ANALYSIS,
+        "A selected column is neither grouped by nor aggregated.",
+    ),
+    (r"UNION queries have different number", "NUM_COLUMNS_MISMATCH", _ANALYSIS, "{message}"),
+    (r"Cannot coerce arithmetic", "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES", _ANALYSIS, "{message}"),
+]
+_NAMED_IN_MESSAGE = re.compile(r"\[([A-Z][A-Z_]+(?:\.[A-Z_]+)?)\] ?")
+_IDENTIFIER = re.compile(r'Identifier\("(.*?)"\)')
+
+
+class EngineError(HeadraceError):
+    """`exception` is the PySpark class under which user code sees it."""
+
+    def __init__(
+        self,
+        name: str,
+        message: str,
+        parameters: Mapping[str, str] | None = None,
+        exception: type[PySparkException] = _RUNTIME,
+    ) -> None:
+        super().__init__(name, message, parameters)
+        self.exception = exception
+
+
+def engine_error(error: PySparkException) -> EngineError:
+    message = error.getMessage()
+    if condition := error.getCondition():
+        return EngineError(condition, message.removeprefix(f"[{condition}] "), error.getMessageParameters(), type(error))
+    if isinstance(error, connect.PythonException):
+        return EngineError("PYTHON_EXCEPTION", message, None, type(error))
+    for pattern, name, exception, text in _SAIL_MESSAGES:
+        if found := re.search(pattern, message):
+            parameters = {key: _spelled(value) for key, value in found.groupdict().items()}
+            return EngineError(name, text.format(message=message, **parameters), parameters, exception)
+    if found := _NAMED_IN_MESSAGE.search(message):
+        return EngineError(found[1], message[found.end() :], None, type(error))
+    if isinstance(error, connect.UnsupportedOperationException):
+        return EngineError("NOT_SUPPORTED", f"The engine does not support this: {message}. {_TRY_SPARK}", None, type(error))
+    return EngineError("ENGINE_ERROR", message, None, type(error))
+
+
+def _spelled(value: str) -> str:
+    """Sail prints a name as its Rust structure."""
+    return ".".join(f"`{part}`" for part in _IDENTIFIER.findall(value)) or value

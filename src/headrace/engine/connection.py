@@ -1,0 +1,158 @@
+"""The one boundary to an engine: resolved plans go in, schemas, rows and Parquet files come out."""
+
+from __future__ import annotations
+
+import atexit
+import logging
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import grpc
+import pyarrow as pa
+from pyspark.errors import PySparkException
+from pyspark.errors.exceptions.connect import SparkConnectGrpcException
+from pyspark.sql.connect import proto
+from pyspark.sql.connect.client import SparkConnectClient
+from pyspark.sql.connect.proto import Relation
+from pyspark.sql.types import StructType
+
+from headrace.engine.conditions import engine_error
+from headrace.engine.embedded import embedded_address
+from headrace.engine.references import with_unique_references
+from headrace.errors import HeadraceError
+
+EMBEDDED = "embedded"
+
+# The client logs each error with its JVM stack before raising it.
+for _logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+    logging.getLogger(_logger).disabled = True
+
+
+class Engine:
+    """`name` is `embedded`, `spark` or an `sc://` address. Connects on first use; safe to share between threads."""
+
+    def __init__(self, name: str) -> None:
+        if name not in (EMBEDDED, "spark") and not name.startswith("sc://"):
+            raise HeadraceError("UNKNOWN_ENGINE", f"'{name}' is not an engine. Use embedded, spark or sc://host:port.")
+        self.name = name
+        self.is_embedded = name == EMBEDDED
+        self._settings: dict[str, str] = {}
+        self._connected: SparkConnectClient | None = None
+        self._connecting = threading.Lock()
+
+    def configure(self, settings: Mapping[str, str]) -> None:
+        with self._connecting, self._errors():
+            if self._connected:
+                self._send_settings(self._connected, settings)
+            self._settings.update(settings)
+
+    def setting(self, key: str) -> str | None:
+        """The engine's own value, which is its default unless `configure` set one."""
+        operation = proto.ConfigRequest.Operation(get_option=proto.ConfigRequest.GetOption(keys=[key]))
+        with self._errors():
+            return self._client.config(operation).pairs[0][1]
+
+    def schema(self, relation: Relation) -> StructType:
+        with self._errors():
+            return self._client.schema(self._plan(relation))
+
+    def collect(self, relation: Relation) -> pa.Table:
+        with self._errors():
+            table, schema, _ = self._client.to_table(self._plan(relation), {})
+        return table if schema is None else table.rename_columns(schema.names)
+
+    def write_parquet(self, relation: Relation, folder: Path, partition_by: Sequence[str] = ()) -> list[Path]:
+        """The files written under the new `folder`; there may be none when there are no rows."""
+        operation = proto.WriteOperation(
+            input=self._plan(relation).root,
+            source="parquet",
+            path=self.location(folder) + "/",
+            mode=proto.WriteOperation.SAVE_MODE_APPEND,
+            partitioning_columns=partition_by,
+            options={"compression": "snappy"},
+        )
+        self.run(proto.Command(write_operation=operation))
+        return sorted(folder.rglob("*.parquet"))
+
+    def run(self, command: proto.Command) -> None:
+        with self._errors():
+            self._client.execute_command(command)
+
+    def stream(self, relation: Relation, asked: proto.ExecutePlanRequest) -> Iterator[proto.ExecutePlanResponse]:
+        """The engine's responses as they come, under the operation id and tags of `asked`."""
+        with self._errors():
+            request = self._client._execute_plan_request_with_metadata(asked.operation_id or None)
+            request.plan.CopyFrom(self._plan(relation))
+            request.tags.extend(asked.tags)
+            yield from self._call("ExecutePlan", request)
+
+    def forward(self, method: str, request: Any) -> Any:
+        """Sends a unary request of the user's client on, in our session."""
+        with self._errors():
+            request.session_id = self._client._session_id
+            request.user_context.user_id = self._client._user_id or ""
+            request.ClearField("client_observed_server_side_session_id")
+            return self._call(method, request)
+
+    def shipped(self, relation: Relation) -> Relation:
+        """The relation as this engine must be sent it."""
+        return relation if self.is_embedded else with_unique_references(relation, self.run)
+
+    def location(self, path: Path) -> str:
+        """A Parquet file or folder as the engine's reader takes it literally, whatever characters it holds."""
+        return path.as_uri() if self.is_embedded else f"file:{path}"
+
+    def close(self) -> None:
+        if client := self._connected:
+            self._connected = None
+            with suppress(PySparkException):
+                client.release_session()
+            client.close()
+
+    @property
+    def _client(self) -> SparkConnectClient:
+        with self._connecting:
+            if not self._connected:
+                client = SparkConnectClient(self._address(), user_id="headrace", use_reattachable_execute=False)
+                atexit.unregister(client._on_exit)
+                client.set_retry_policies([])
+                client._plan_compression_threshold, client._plan_compression_algorithm = -1, "NONE"
+                self._send_settings(client, self._settings)
+                self._connected = client
+            return self._connected
+
+    def _address(self) -> str:
+        if self.name == "spark":
+            from headrace.engine.spark import local_spark_address
+
+            return local_spark_address()
+        return embedded_address() if self.is_embedded else self.name
+
+    def _plan(self, relation: Relation) -> proto.Plan:
+        plan = proto.Plan()
+        plan.root.CopyFrom(self.shipped(relation))
+        return plan
+
+    def _call(self, method: str, request: Any) -> Any:
+        return getattr(self._client._stub, method)(request, metadata=self._client._builder.metadata())
+
+    @staticmethod
+    def _send_settings(client: SparkConnectClient, settings: Mapping[str, str]) -> None:
+        pairs = [proto.KeyValue(key=key, value=value) for key, value in settings.items()]
+        client.config(proto.ConfigRequest.Operation(set=proto.ConfigRequest.Set(pairs=pairs)))
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            try:
+                yield
+            except grpc.RpcError as error:
+                self._client._handle_error(error)
+        except SparkConnectGrpcException as error:
+            if error.getGrpcStatusCode() == grpc.StatusCode.UNAVAILABLE:
+                server = self.name.partition("/;")[0]  # What follows may hold a token.
+                raise HeadraceError("ENGINE_UNAVAILABLE", f"The engine {server} does not answer.") from None
+            raise engine_error(error) from None
