@@ -1,0 +1,1 @@
+"""What a home stores: the catalog, volumes and Delta tables."""

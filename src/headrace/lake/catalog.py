@@ -1,0 +1,173 @@
+"""The persistent catalog: three-part, case-insensitive names for what a home holds."""
+
+from __future__ import annotations
+
+import shutil
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+from sqlalchemy import ColumnElement, Engine, and_, select
+from sqlalchemy.exc import IntegrityError
+
+from headrace.errors import HeadraceError, did_you_mean
+from headrace.home import Home
+from headrace.lake.entries import Entry, Family, Kind
+from headrace.lake.locks import locked
+from headrace.lake.volumes import local_path
+from headrace.plans.names import Name, lowered, quoted
+from headrace.state.schema import catalog_objects
+
+DEFAULT_NAMESPACE = ("main", "default")
+
+#: What `/Volumes/a/b/c` names at each depth.
+_FOLDER_FAMILIES = (Family.CATALOG, Family.SCHEMA, Family.VOLUME)
+_ERRORS = {
+    Family.CATALOG: ("NO_SUCH_CATALOG_EXCEPTION", "CATALOG_ALREADY_EXISTS", "catalogName"),
+    Family.SCHEMA: ("SCHEMA_NOT_FOUND", "SCHEMA_ALREADY_EXISTS", "schemaName"),
+    Family.TABLE: ("TABLE_OR_VIEW_NOT_FOUND", "TABLE_OR_VIEW_ALREADY_EXISTS", "relationName"),
+    Family.VOLUME: ("UC_VOLUME_NOT_FOUND", "VOLUME_ALREADY_EXISTS", "volumeName"),
+    Family.FUNCTION: ("ROUTINE_NOT_FOUND", "ROUTINE_ALREADY_EXISTS", "routineName"),
+}
+_MAX_NAME_BYTES = 255
+
+
+class Catalog:
+    """Names are complete. A folder or mount at `/Volumes/c/s/v` makes that catalog, schema and volume exist."""
+
+    def __init__(self, home: Home, database: Engine) -> None:
+        self.home = home
+        self.database = database
+
+    def find(self, family: Family, name: Name) -> Entry | None:
+        name = lowered(name)
+        with self.database.connect() as connection:
+            stored = connection.scalar(select(catalog_objects.c.definition).where(_is(family, name)))
+        if stored is not None:
+            return Entry.model_validate(stored)
+        return _implied_entry(family, name) if name[-1] in self._implied(family, name[:-1]) else None
+
+    def get(self, family: Family, name: Name, as_written: Name | None = None) -> Entry:
+        if entry := self.find(family, name):
+            return entry
+        condition, _, parameter = _ERRORS[family]
+        shown = quoted(as_written or name)
+        place = f" in {'.'.join(name[:-1])}" if as_written and len(as_written) < len(name) else ""
+        hint = did_you_mean(name[-1].lower(), (entry.name[-1] for entry in self.list(family, name[:-1])))
+        what = "table or view" if family == Family.TABLE else family
+        raise HeadraceError(condition, f"The {what} {shown} cannot be found{place}.{hint}", {parameter: shown})
+
+    def list(self, family: Family, parent: Name = ()) -> list[Entry]:
+        """By name."""
+        parent = lowered(parent)
+        columns = catalog_objects.c
+        query = select(columns.name, columns.definition).where(columns.family == family, columns.parent == quoted(parent))
+        entries = {name: _implied_entry(family, (*parent, name)) for name in self._implied(family, parent)}
+        with self.database.connect() as connection:
+            entries |= {name: Entry.model_validate(stored) for name, stored in connection.execute(query)}
+        return [entries[name] for name in sorted(entries)]
+
+    def check_new(self, family: Family, name: Name) -> None:
+        """Raises unless the name is valid and free, and its parents exist."""
+        for part in name:
+            if not 0 < len(part.encode()) <= _MAX_NAME_BYTES or any(c in ". /" or not c.isprintable() for c in part):
+                rule = f"1 to {_MAX_NAME_BYTES} characters, without periods, spaces, slashes or control characters"
+                raise HeadraceError("INVALID_NAME", f"{quoted(name)} is not a valid name: each part has {rule}.")
+        for depth, parent in enumerate(_FOLDER_FAMILIES[: len(name) - 1], 1):
+            self.get(parent, name[:depth])
+        if self.find(family, name):
+            raise already_exists(family, name)
+
+    def add(self, entry: Entry, *, if_absent: bool = False) -> None:
+        try:
+            self.check_new(entry.family, entry.name)
+            self._insert(entry)
+        except HeadraceError as error:
+            if not (if_absent and error.name == _ERRORS[entry.family][1]):
+                raise
+            return
+        if entry.family == Family.VOLUME:
+            self.folder(entry).mkdir(parents=True, exist_ok=True)
+        elif entry.family == Family.CATALOG:
+            self.add(Entry(family=Family.SCHEMA, name=(*entry.name, "default"), owner=entry.owner), if_absent=True)
+
+    def ensure(self, name: Name, comment: str | None = None) -> None:
+        """Creates the catalog, schema or volume of one, two or three parts, and its parents, where absent."""
+        for depth, family in enumerate(_FOLDER_FAMILIES[: len(name)], 1):
+            entry = Entry(family=family, name=lowered(name[:depth]), comment=comment if depth == len(name) else None)
+            self.add(entry, if_absent=True)
+
+    def change(self, family: Family, name: Name, edit: Callable[[Entry], Entry]) -> None:
+        """Stores the edited entry, under a new name if it has one. No concurrent edit is lost."""
+        with locked(self.home, "catalog"):
+            old = self.get(family, name)
+            new = edit(old)
+            if new.name != old.name:
+                self.check_new(family, new.name)
+            with self.database.begin() as connection:
+                connection.execute(catalog_objects.delete().where(_is(family, old.name)))
+                connection.execute(catalog_objects.insert().values(_row(new)))
+
+    def contents(self, entry: Entry) -> tuple[Entry, ...]:
+        """What a catalog or schema directly holds."""
+        families = {Family.CATALOG: [Family.SCHEMA], Family.SCHEMA: [Family.TABLE, Family.VOLUME, Family.FUNCTION]}
+        return tuple(child for family in families.get(entry.family, []) for child in self.list(family, entry.name))
+
+    def drop(self, entry: Entry) -> None:
+        """Removes the object, all within it and their managed data. A mounted folder keeps its files."""
+        for child in self.contents(entry):
+            self.drop(child)
+        with locked(self.home, f"{entry.family} {entry.dotted}"):
+            with self.database.begin() as connection:
+                connection.execute(catalog_objects.delete().where(_is(entry.family, entry.name)))
+            if entry.family in _FOLDER_FAMILIES:
+                shutil.rmtree(self.home.volumes.joinpath(*entry.name), ignore_errors=True)
+            elif entry.location and entry.kind != Kind.EXTERNAL:
+                shutil.rmtree(self.folder(entry), ignore_errors=True)
+
+    def folder(self, entry: Entry) -> Path:
+        """Where a table's or volume's files are."""
+        if entry.family == Family.VOLUME:
+            return local_path(self.home, "/".join(("/Volumes", *entry.name)))
+        assert entry.location is not None
+        return local_path(self.home, entry.location) if entry.kind == Kind.EXTERNAL else self.home.root / entry.location
+
+    def new_location(self, name: Name) -> str:
+        """A folder that no table has had, so a table made again never meets its predecessor's files."""
+        parts = ["".join(c if c.isalnum() or c in "_-" else "_" for c in part)[:48] for part in lowered(name)]
+        return f"{self.home.tables.joinpath(*parts).relative_to(self.home.root)}-{uuid.uuid4().hex[:8]}"
+
+    def _insert(self, entry: Entry) -> None:
+        try:
+            with self.database.begin() as connection:
+                connection.execute(catalog_objects.insert().values(_row(entry)))
+        except IntegrityError:
+            raise already_exists(entry.family, entry.name) from None
+
+    def _implied(self, family: Family, parent: Name) -> set[str]:
+        depth = len(parent)
+        if _FOLDER_FAMILIES[depth : depth + 1] != (family,):
+            return set()
+        known = [DEFAULT_NAMESPACE, *(tuple(name.split(".")) for name in self.home.mounts)]
+        names = {name[depth] for name in known if len(name) > depth and name[:depth] == parent}
+        folder = self.home.volumes.joinpath(*parent)
+        return names | {child.name for child in (folder.iterdir() if folder.is_dir() else ()) if child.is_dir()}
+
+
+def already_exists(family: Family, name: Name) -> HeadraceError:
+    _, condition, parameter = _ERRORS[family]
+    return HeadraceError(condition, f"The {family} {quoted(name)} already exists.", {parameter: quoted(name)})
+
+
+def _implied_entry(family: Family, name: Name) -> Entry:
+    return Entry(family=family, name=name, created=0)
+
+
+def _is(family: Family, name: Name) -> ColumnElement[bool]:
+    columns = catalog_objects.c
+    return and_(columns.family == family, columns.parent == quoted(name[:-1]), columns.name == name[-1])
+
+
+def _row(entry: Entry) -> dict[str, object]:
+    definition = entry.model_dump(mode="json", exclude_defaults=True)
+    return {"family": entry.family, "parent": quoted(entry.name[:-1]), "name": entry.name[-1], "definition": definition}

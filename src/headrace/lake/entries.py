@@ -1,0 +1,100 @@
+"""What the catalog knows of one object."""
+
+from __future__ import annotations
+
+import time
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from headrace.plans.names import Name
+
+
+class Family(StrEnum):
+    """Objects of one family and parent share a space of names."""
+
+    CATALOG = "catalog"
+    SCHEMA = "schema"
+    TABLE = "table"
+    VOLUME = "volume"
+    FUNCTION = "function"
+
+
+class Kind(StrEnum):
+    """Unity Catalog's table types."""
+
+    MANAGED = "MANAGED"
+    EXTERNAL = "EXTERNAL"
+    VIEW = "VIEW"
+    MATERIALIZED_VIEW = "MATERIALIZED_VIEW"
+    STREAMING_TABLE = "STREAMING_TABLE"
+
+
+class Stored(BaseModel):
+    """Kept as JSON in the state database, so a new field needs a default."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Policy(Stored):
+    """A row filter or column mask: a function and its arguments, as SQL expressions."""
+
+    function: Name
+    arguments: tuple[str, ...] = ()
+
+
+class Key(Stored):
+    """An informational primary key, or a foreign key when it has a `parent`."""
+
+    name: str
+    columns: tuple[str, ...]
+    parent: Name | None = None
+    parent_columns: tuple[str, ...] = ()
+
+
+class Parameter(Stored):
+    """A function's parameter, or a column of a view or of a table function's result."""
+
+    name: str
+    type: str | None = None
+    default: str | None = None
+    comment: str | None = None
+
+
+class Entry(Stored):
+    family: Family
+    #: In lower case.
+    name: Name
+    kind: Kind = Kind.MANAGED
+    #: None stands for the local user.
+    owner: str | None = None
+    created: float = Field(default_factory=time.time)
+    #: A Delta table keeps its comment and properties in its log instead.
+    comment: str | None = None
+    properties: dict[str, str] = {}
+    #: Relative to the home for a managed table, otherwise as the user spelled it.
+    location: str | None = None
+    #: Anything but `delta` is a read-only table over files, read with `properties` as options.
+    format: str = "delta"
+    #: The SQL of a view or function, and the catalog and schema in which its names are completed.
+    text: str | None = None
+    namespace: Name = ()
+    columns: tuple[Parameter, ...] = ()
+    parameters: tuple[Parameter, ...] = ()
+    returns: str | None = None
+    #: The id of the pipeline that alone may write the table.
+    pipeline: str | None = None
+    tags: dict[str, str] = {}
+    column_tags: dict[str, dict[str, str]] = {}
+    keys: tuple[Key, ...] = ()
+    #: Principal to privileges.
+    grants: dict[str, tuple[str, ...]] = {}
+    row_filter: Policy | None = None
+    masks: dict[str, Policy] = {}
+
+    @property
+    def dotted(self) -> str:
+        return ".".join(self.name)
+
+    def having(self, **changes: object) -> Entry:
+        return self.model_copy(update=changes)

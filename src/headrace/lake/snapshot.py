@@ -1,0 +1,89 @@
+"""A Delta table at one version."""
+
+from __future__ import annotations
+
+import json
+from bisect import bisect_right
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote
+
+import pyarrow as pa
+from deltalake import DeltaTable
+from pyspark.sql.types import StructType
+
+from headrace.errors import HeadraceError
+from headrace.lake import log
+from headrace.lake.data_files import DataFile, partition_text
+from headrace.lake.definition import Definition
+from headrace.lake.features import Protocol
+
+
+class Snapshot:
+    def __init__(self, path: Path, version: int | None = None) -> None:
+        check_table_path(path)
+        self.path = path
+        self._table = DeltaTable(path, version=version)
+        self.version = self._table.version()
+        metadata = self._table.metadata()
+        #: Changes when the table is dropped and made again, not when it is replaced.
+        self.id: str = metadata.id
+        self.created: int = metadata.created_time or 0
+        schema = StructType.fromJson(json.loads(self._table.schema().to_json()))
+        partition_by = tuple(metadata.partition_columns)
+        self.definition = Definition(schema, partition_by, dict(metadata.configuration), metadata.description)
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        found = self._table.protocol()
+        features = (frozenset(names or ()) for names in (found.reader_features, found.writer_features))
+        return Protocol(found.min_reader_version, found.min_writer_version, *features)
+
+    @cached_property
+    def files(self) -> tuple[DataFile, ...]:
+        """Oldest first."""
+        adds = pa.table(self._table.get_add_actions(flatten=False))
+        wanted = [name for name in ("path", "size_bytes", "num_records", "partition") if name in adds.column_names]
+        return tuple(
+            DataFile(
+                add["path"],
+                add["size_bytes"],
+                {name: partition_text(value) for name, value in (add.get("partition") or {}).items()},
+                {} if add.get("num_records") is None else {"numRecords": add["num_records"]},
+            )
+            for add in adds.sort_by("modification_time").select(wanted).to_pylist()
+        )
+
+    def marker(self, writer: str) -> int | None:
+        """The last number that `writer` committed with, as Delta's `txn` action records it."""
+        return self._table.transaction_version(writer)
+
+    def at(self, version: int) -> Snapshot:
+        known = log.versions(self.path)
+        if version not in known:
+            message = f"The table has no version {version}. Its versions are {known[0]} to {known[-1]}."
+            raise HeadraceError("DELTA_VERSION_NOT_FOUND", message)
+        return self if version == self.version else Snapshot(self.path, version)
+
+    def version_at(self, moment: datetime) -> int | None:
+        """The last version committed at or before `moment`; None if the first is later."""
+        known = [version for version in log.versions(self.path) if version <= self.version]
+        count = bisect_right(known, moment, key=lambda version: log.read_commit(self.path, version).timestamp)
+        return known[count - 1] if count else None
+
+    def write_checkpoint(self) -> None:
+        self._table.create_checkpoint()
+
+
+def find_snapshot(path: Path) -> Snapshot | None:
+    """The latest version of the Delta table in that folder, if there is one."""
+    return Snapshot(path) if any(log.log_folder(path).glob("[0-9]*")) else None
+
+
+def check_table_path(path: Path) -> None:
+    """`deltalake` would read another folder than this one, or crash."""
+    text = str(path)
+    if unquote(text) != text or any(character in text for character in "[]"):
+        message = f"A Delta table cannot be kept in {text}: the path holds square brackets or a %-escape. Rename the folder."
+        raise HeadraceError("INVALID_TABLE_PATH", message)

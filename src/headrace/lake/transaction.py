@@ -1,0 +1,150 @@
+"""The one way to commit: added files, removed files, a new definition and markers land together or not at all.
+
+`deltalake` reads our logs and checkpoints them. It does not write the commits, since its API needs several where a
+write changes both the rows and the schema, partitioning or protocol, and it cannot add change-feed files.
+"""
+
+from __future__ import annotations
+
+import json
+import time
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from deltalake.exceptions import DeltaError
+
+from headrace.errors import HeadraceError
+from headrace.lake import log
+from headrace.lake.data_files import DataFile
+from headrace.lake.definition import APPEND_ONLY, Definition
+from headrace.lake.features import Protocol
+from headrace.lake.log import Action
+from headrace.lake.snapshot import Snapshot, check_table_path
+
+_CHECKPOINT_INTERVAL = 10
+
+
+class Transaction:
+    """Changes to `snapshot`, or the first version of a table. The caller holds the table's writer lock."""
+
+    def __init__(self, path: Path, snapshot: Snapshot | None) -> None:
+        check_table_path(path)
+        if snapshot:
+            snapshot.protocol.check_writable(snapshot.definition)
+        self.path = path
+        self.snapshot = snapshot
+        self.added: list[DataFile] = []
+        self.removed: list[DataFile] = []
+        self.change_files: list[DataFile] = []
+        self.committed: int | None = None
+        self._definition = snapshot.definition if snapshot else None
+        self._markers: dict[str, int] = {}
+
+    @property
+    def definition(self) -> Definition:
+        """As it will be after the commit."""
+        assert self._definition is not None, "a new table is defined before it is written"
+        return self._definition
+
+    @property
+    def files(self) -> tuple[DataFile, ...]:
+        """Those of the version that this transaction started from."""
+        return self.snapshot.files if self.snapshot else ()
+
+    def define(self, definition: Definition) -> None:
+        definition.check()
+        self._definition = definition
+
+    def add(self, files: Iterable[DataFile]) -> None:
+        self.added.extend(files)
+
+    def remove(self, files: Iterable[DataFile]) -> None:
+        self.removed.extend(files)
+
+    def mark(self, writer: str, number: int) -> None:
+        """`Snapshot.marker` will give this number, exactly if the commit lands."""
+        self._markers[writer] = number
+
+    def rows_in(self, files: Iterable[DataFile]) -> int:
+        return sum(file.rows(self.path) for file in files)
+
+    def commit(
+        self,
+        operation: str,
+        parameters: Mapping[str, str] | None = None,
+        metrics: Mapping[str, int] | None = None,
+        *,
+        data_change: bool = True,
+        info: Mapping[str, object] | None = None,
+    ) -> int:
+        """Gives the new version. `data_change` is false when the same rows only move between files."""
+        if self.removed and data_change and self.snapshot and self.snapshot.definition.is_on(APPEND_ONLY):
+            message = f"The table has {APPEND_ONLY} set, so its rows cannot be changed or removed."
+            raise HeadraceError("DELTA_CANNOT_MODIFY_APPEND_ONLY", message)
+        version, now = 0, time.time_ns() // 10**6
+        if self.snapshot:
+            version = self.snapshot.version + 1
+            now = max(now, log.read_commit(self.path, self.snapshot.version).milliseconds + 1)
+        measured = {
+            "numFiles": len(self.added),
+            "numOutputRows": self.rows_in(self.added),
+            "numOutputBytes": sum(file.size for file in self.added),
+        }
+        details = {
+            "timestamp": now,
+            "operation": operation,
+            "operationParameters": dict(parameters or {}),
+            "operationMetrics": {key: str(value) for key, value in (measured if metrics is None else metrics).items()},
+            "readVersion": version - 1 if version else None,
+            "isolationLevel": "Serializable",
+            "isBlindAppend": not self.removed,
+            "engineInfo": "Headrace",
+            "txnId": str(uuid.uuid4()),
+            **(info or {}),
+        }
+        header = {"commitInfo": {key: value for key, value in details.items() if value is not None}}
+        log.write_commit(self.path, version, [header, *self._table_actions(now), *self._file_actions(now, data_change)])
+        self.committed = version
+        self._checkpoint(version)
+        return version
+
+    def _table_actions(self, now: int) -> Iterator[Action]:
+        old, definition = self.snapshot, self.definition
+        protocol = (old.protocol if old else Protocol()).supporting(definition)
+        if not old or protocol != old.protocol:
+            yield {"protocol": protocol.action()}
+        if not old or definition != old.definition:
+            metadata = {
+                "id": old.id if old else str(uuid.uuid4()),
+                "description": definition.comment,
+                "format": {"provider": "parquet", "options": {}},
+                "schemaString": definition.schema.json(),
+                "partitionColumns": definition.partition_by,
+                "configuration": dict(definition.properties),
+                "createdTime": old.created if old else now,
+            }
+            yield {"metaData": metadata}
+        for writer, number in self._markers.items():
+            yield {"txn": {"appId": writer, "version": number, "lastUpdated": now}}
+
+    def _file_actions(self, now: int, data_change: bool) -> Iterator[Action]:
+        def described(file: DataFile, changes_data: bool) -> dict[str, object]:
+            partition = dict(file.partition)
+            return {"path": file.path, "size": file.size, "partitionValues": partition, "dataChange": changes_data}
+
+        for file in self.removed:
+            yield {"remove": {**described(file, data_change), "deletionTimestamp": now, "extendedFileMetadata": True}}
+        for file in self.added:
+            stats = {"stats": json.dumps(file.stats, separators=(",", ":"))} if file.stats else {}
+            yield {"add": {**described(file, data_change), "modificationTime": now, **stats}}
+        for file in self.change_files:
+            yield {"cdc": described(file, False)}
+
+    def _checkpoint(self, version: int) -> None:
+        interval = self.definition.properties.get("delta.checkpointInterval", "")
+        if version and version % (interval.isdecimal() and int(interval) or _CHECKPOINT_INTERVAL) == 0:
+            # The commit has landed and must not be reported as failed; a checkpoint only speeds up reading.
+            with suppress(DeltaError, OSError):
+                Snapshot(self.path, version).write_checkpoint()
