@@ -1,0 +1,69 @@
+"""Finding and loading a project. One without YAML never pays for importing its readers."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from headrace.errors import InvalidProject, Problem
+from headrace.home import Home
+from headrace.project.model import Project, Settings
+
+_BUNDLE_FILES = ("databricks.yml", "databricks.yaml")
+_SETTINGS_FILES = ("headrace.yml", "headrace.yaml")
+
+
+def find_root(start: Path) -> Path:
+    """The nearest folder at or above `start` that has a bundle or `headrace.yml`; else `start` itself."""
+    folders = (start, *start.parents)
+    return next((folder for folder in folders if first_file(folder, (*_BUNDLE_FILES, *_SETTINGS_FILES))), start)
+
+
+def first_file(folder: Path, names: Iterable[str]) -> Path | None:
+    return next((folder / name for name in names if (folder / name).is_file()), None)
+
+
+def load_settings(root: Path, problems: list[Problem]) -> Settings:
+    settings = Settings(Home(root / ".headrace"))
+    if path := first_file(root, _SETTINGS_FILES):
+        from headrace.project.read_settings import read_settings
+
+        settings = read_settings(path, settings, problems)
+    home = Path(os.environ.get("HEADRACE_HOME") or settings.home.root).expanduser().resolve()
+    return replace(settings, home=replace(settings.home, root=home))
+
+
+def load_project(root: Path, target: str | None = None, variables: Mapping[str, str] | None = None) -> Project:
+    """Reads only, and never raises for a mistake in the project: look at `problems` and `refusals`."""
+    problems: list[Problem] = []
+    settings = load_settings(root, problems)
+    if path := first_file(root, _BUNDLE_FILES):
+        from headrace.project.read_bundle import read_bundle
+
+        project = read_bundle(path, settings, target, variables or {})
+        return replace(project, problems=(*problems, *project.problems))
+    if target not in (None, "default"):
+        problems.append(Problem("UNKNOWN_TARGET", f"There is no target '{target}': {root} has no databricks.yml."))
+    if variables:
+        message = f"--var sets a bundle's variables, and {root} has no databricks.yml. Did you mean --params?"
+        problems.append(Problem("UNKNOWN_VARIABLE", message))
+    return Project(root, settings, root.name, problems=tuple(problems))
+
+
+def in_order(problems: Iterable[Problem]) -> list[Problem]:
+    """Each problem once, by file and line."""
+
+    def position(problem: Problem) -> tuple[str, int, int]:
+        place = problem.place
+        return (place.file, place.cell or 0, place.line or 0) if place else ("", 0, 0)
+
+    return sorted(dict.fromkeys(problems), key=position)
+
+
+def refuse_errors(problems: Iterable[Problem]) -> None:
+    """Raises with all the problems, warnings included, if any of them is an error."""
+    found = in_order(problems)
+    if any(problem.severity == "error" for problem in found):
+        raise InvalidProject(found)

@@ -1,0 +1,129 @@
+"""A whole project, frozen: what `databricks.yml` and `headrace.yml` say for one target."""
+
+from __future__ import annotations
+
+import getpass
+import hashlib
+import uuid
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from headrace.errors import Place, Problem
+from headrace.home import Home
+from headrace.project.job import Alerts, Compute, Job, RunJobAction
+from headrace.project.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class MailServer:
+    host: str
+    port: int
+    sender: str
+    #: `starttls`, `tls` or `none`
+    security: str
+    user: str = ""
+    password: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
+class Destination:
+    #: `webhook`, `slack`, `teams`, `pagerduty` or `email`
+    kind: str
+    url: str = field(default="", repr=False)
+    user: str = ""
+    password: str = field(default="", repr=False)
+    integration_key: str = field(default="", repr=False)
+    addresses: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Namespace:
+    """A catalog, a schema or a volume that exists before anything runs."""
+
+    parts: tuple[str, ...]
+    comment: str | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a bundle cannot say."""
+
+    home: Home
+    engine: str = "embedded"
+    user: str = field(default_factory=getpass.getuser)
+    namespaces: tuple[Namespace, ...] = ()
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    secrets: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
+    skipped_kinds: tuple[str, ...] = ()
+    quarantine: bool = False
+    max_parallel_tasks: int = 8
+    log_limit_bytes: int = 2_000_000
+    mail_server: MailServer | None = None
+    destinations: Mapping[str, Destination] = field(default_factory=dict)
+    notification_wait_seconds: float = 3.0
+
+
+@dataclass(frozen=True)
+class PipelineResource:
+    """A pipeline, with the settings that concern the orchestrator rather than the update."""
+
+    pipeline: Pipeline
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    compute: Compute = field(default_factory=Compute)
+    alerts: Alerts = field(default_factory=Alerts)
+
+
+@dataclass(frozen=True)
+class Artifact:
+    key: str
+    folder: Path
+    #: Shell lines; empty for a plain wheel build.
+    build: str
+    place: Place
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    settings: Settings
+    name: str
+    target: str = "default"
+    jobs: Mapping[str, Job] = field(default_factory=dict)
+    pipelines: Mapping[str, PipelineResource] = field(default_factory=dict)
+    namespaces: tuple[Namespace, ...] = ()
+    artifacts: tuple[Artifact, ...] = ()
+    #: Where Databricks would put the project's files.
+    workspace_path: str | None = None
+    workspace_url: str = ""
+    #: The merged, substituted bundle.
+    configuration: Mapping[str, Any] = field(default_factory=dict)
+    #: A project with errors is only good for reporting them.
+    problems: tuple[Problem, ...] = ()
+    #: What Headrace cannot run, by `job` or `pipeline` and key. It stops only the runs that need that resource.
+    refusals: Mapping[tuple[str, str], tuple[Problem, ...]] = field(default_factory=dict)
+
+    @property
+    def workspace_id(self) -> int:
+        return numeric_id(self.name)
+
+    def jobs_run_by(self, job: Job) -> Iterator[Job]:
+        """The job itself, and every job that its enabled tasks run, at any depth."""
+        waiting, seen = [job], set()
+        while waiting:
+            yield (current := waiting.pop())
+            for task in current.tasks.values():
+                action = task.innermost.action
+                if isinstance(action, RunJobAction) and not task.disabled and action.job_key not in seen:
+                    seen.add(action.job_key)
+                    waiting.append(self.jobs[action.job_key])
+
+
+def numeric_id(*names: str) -> int:
+    """Small enough to survive JSON readers that hold numbers as doubles."""
+    return int.from_bytes(hashlib.sha256("\0".join(names).encode()).digest()[:6])
+
+
+def pipeline_id(*names: str) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, "\0".join(("headrace", *names))))

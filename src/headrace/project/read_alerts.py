@@ -1,0 +1,63 @@
+"""Reading who is to be told of what: notification blocks and health rules."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from headrace.project.fields import Count, Fields
+from headrace.project.job import Alerts, Recipient
+
+_EVENTS = (
+    "on_start",
+    "on_success",
+    "on_failure",
+    "on_duration_warning_threshold_exceeded",
+    "on_streaming_backlog_exceeded",
+    "on_maintenance_start",
+    "on_maintenance_complete",
+)
+_Metric = Literal[
+    "RUN_DURATION_SECONDS",
+    "STREAMING_BACKLOG_BYTES",
+    "STREAMING_BACKLOG_RECORDS",
+    "STREAMING_BACKLOG_SECONDS",
+    "STREAMING_BACKLOG_FILES",
+]
+_PipelineAlert = Literal["on-update-success", "on-update-failure", "on-update-fatal-failure", "on-flow-failure"]
+
+
+def read_alerts(owner: Fields) -> Alerts:
+    """Of a job or a task."""
+    emails, webhooks = owner.child("email_notifications"), owner.child("webhook_notifications")
+    recipients = {
+        event: (
+            *(Recipient("email", address) for address in emails.texts(event) if address),
+            *(Recipient("destination", entry.required("id")) for entry in webhooks.listed(event)),
+        )
+        for event in _EVENTS
+    }
+    limits = {}
+    for rule in owner.child("health").listed("rules"):
+        rule.required("op", Literal["GREATER_THAN"])
+        limits[metric := rule.required("metric", _Metric)] = int(rule.required("value", Count) or 0)
+        if metric.startswith("STREAMING_BACKLOG"):
+            rule.report("RULE_NOT_WATCHED", f"{metric} is not measured, so this rule never fires.", severity="warning")
+    muting = owner.child("notification_settings")
+    return Alerts(
+        {event: found for event, found in recipients.items() if found},
+        mute_skipped=muting.flag("no_alert_for_skipped_runs") | emails.flag("no_alert_for_skipped_runs"),
+        mute_canceled=muting.flag("no_alert_for_canceled_runs"),
+        last_attempt_only=muting.flag("alert_on_last_attempt"),
+        warn_after_seconds=limits.pop("RUN_DURATION_SECONDS", 0),
+        backlog_limits=limits,
+    )
+
+
+def read_pipeline_alerts(pipeline: Fields) -> Alerts:
+    recipients: dict[str, tuple[Recipient, ...]] = {}
+    for entry in pipeline.listed("notifications"):
+        addresses = [Recipient("email", address) for address in entry.texts("email_recipients") if address]
+        events: tuple[str, ...] = entry.get("alerts", tuple[_PipelineAlert, ...], ())
+        for event in events:
+            recipients[event] = (*recipients.get(event, ()), *addresses)
+    return Alerts(recipients)

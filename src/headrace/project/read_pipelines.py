@@ -1,0 +1,110 @@
+"""Reading a pipeline, from a bundle or from Apache Spark's `spark-pipeline.yml`."""
+
+from __future__ import annotations
+
+import glob
+from pathlib import Path
+
+from headrace.errors import Problem
+from headrace.project.fields import Fields
+from headrace.project.model import PipelineResource, pipeline_id
+from headrace.project.nodes import read_yaml
+from headrace.project.paths import SOURCE_SUFFIXES, Paths, sources_below, with_notebook_suffix
+from headrace.project.pipeline import Pipeline
+from headrace.project.read_alerts import read_pipeline_alerts
+from headrace.project.read_compute import combine, read_cluster, read_environment, read_library
+
+_HOSTING = (
+    *("serverless", "serverless_compute_id", "photon", "channel", "edition", "tags", "run_as", "budget_policy_id"),
+    *("usage_policy_id", "restart_window", "trigger", "filters", "deployment", "permissions", "lifecycle", "storage"),
+    *("allow_duplicate_names", "parent_path", "url"),
+)
+
+
+def read_pipeline(key: str, fields: Fields, paths: Paths, quarantine: bool) -> PipelineResource:
+    fields.accept(*_HOSTING)
+    connectors = [setting for setting in ("ingestion_definition", "gateway_definition") if setting in fields]
+    for setting in connectors:
+        fields.refuse(setting, "A managed connector needs the cloud. Land its data in a volume and read it there.")
+    if "schema" in fields and "target" in fields:
+        fields.report("INVALID_VALUE", "Give either `schema` or the older `target`, not both.", "target")
+    catalog, schema = fields.text("catalog") or "main", fields.text("schema", fields.text("target")) or "default"
+    libraries = fields.listed("libraries")
+    if not libraries and not connectors and not fields.node.at("libraries").broken:
+        fields.report("MISSING_FIELD", f"Pipeline '{key}' needs its source files under 'libraries'.")
+    log = fields.child("event_log")
+    log_name = (log.text("catalog", catalog), log.text("schema", schema), log.text("name"))
+    root_path = fields.text("root_path")
+    pipeline = Pipeline(
+        id=fields.text("id"),
+        name=fields.text("name", key),
+        sources=_read_sources(libraries, paths),
+        project_root=paths.root,
+        catalog=catalog,
+        schema=schema,
+        configuration=fields.text_map("configuration"),
+        root_path=paths.locate(root_path, fields.place("root_path")) if root_path else None,
+        development=fields.flag("development"),
+        continuous=fields.flag("continuous"),
+        event_log=".".join(log_name) if log_name[2] else None,
+        quarantine=quarantine,
+    )
+    compute = [
+        *(read_cluster(cluster) for cluster in _update_clusters(fields)),
+        read_environment(fields.child("environment"), paths),
+        *(read_library(library, paths) for library in libraries),
+    ]
+    return PipelineResource(pipeline, fields.text_map("parameters"), combine(compute), read_pipeline_alerts(fields))
+
+
+def read_spark_pipeline(spec: Path, root: Path, quarantine: bool, problems: list[Problem]) -> PipelineResource:
+    fields = Fields(read_yaml(spec, root, problems), spec.name, problems)
+    fields.accept("storage")
+    name = fields.required("name")
+    libraries = fields.listed("libraries")
+    pipeline = Pipeline(
+        id=pipeline_id("spark-pipeline", name),
+        name=name,
+        sources=_read_sources(libraries, Paths(root, str(root), root)) if libraries else (*sources_below(spec.parent),),
+        project_root=root,
+        catalog=fields.text("catalog", "main"),
+        schema=fields.text("database", fields.text("schema", "default")),
+        configuration=fields.text_map("configuration"),
+        root_path=spec.parent,
+        quarantine=quarantine,
+    )
+    fields.report_unknown("error")
+    return PipelineResource(pipeline)
+
+
+def _update_clusters(pipeline: Fields) -> list[Fields]:
+    clusters = pipeline.listed("clusters")
+    for cluster in clusters:
+        cluster.accept_all()
+    return [cluster for cluster in clusters if cluster.text("label").lower() != "maintenance"]
+
+
+def _read_sources(libraries: list[Fields], paths: Paths) -> tuple[Path, ...]:
+    sources: list[Path] = []
+    for library in libraries:
+        for kind, key in (("notebook", "path"), ("file", "path"), ("glob", "include")):
+            if kind in library and (spelled := (entry := library.child(kind)).required(key)):
+                found = _expand(paths.locate(spelled, entry.place(key)))
+                if not found:
+                    message = f"'{spelled}' gives no .py, .sql or .ipynb file. Paths start from this YAML file."
+                    entry.report("FILE_NOT_FOUND", message, key)
+                sources += found
+    return tuple(dict.fromkeys(sources))
+
+
+def _expand(path: Path) -> list[Path]:
+    fixed = next(folder for folder in (path, *path.parents) if folder.exists())
+    pattern = f"{glob.escape(str(fixed))}/{path.relative_to(fixed)}"
+    matches = sorted(map(Path, glob.glob(pattern, recursive=True))) if fixed != path else []  # noqa: PTH207
+    found: list[Path] = []
+    for match in matches or [with_notebook_suffix(path)]:
+        if match.is_dir():
+            found += sources_below(match)
+        elif match.is_file() and match.suffix.lower() in SOURCE_SUFFIXES:
+            found.append(match)
+    return found
