@@ -1,0 +1,122 @@
+"""Which files a reader's paths and filters select."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from headrace.errors import HeadraceError
+from headrace.files import globs
+from headrace.files.datetimes import find_zone
+from headrace.files.model import Reader, SourceFile
+from headrace.files.settings import Settings
+from headrace.lake.volumes import local_path
+
+
+class Listing:
+    def __init__(self, settings: Settings, paths: Sequence[str]) -> None:
+        options = settings.options
+        self._settings = settings
+        pattern = options.text("pattern") if settings.reader is Reader.COPY_INTO else None
+        self.paths = [f"{path.rstrip('/')}/{pattern}" for path in paths] if pattern else list(paths)
+        self._recursive = settings.is_loader or options.flag("recursiveFileLookup")
+        self._strict = options.flag("useStrictGlobber", settings.reader is not Reader.AUTO_LOADER)
+        name_filter = options.text("pathGlobFilter", "fileNamePattern")
+        self._name_filter = globs.matcher(name_filter) if name_filter else None
+        self._after = self._instant("modifiedAfter")
+        self._before = self._instant("modifiedBefore")
+
+    def files(self) -> list[SourceFile]:
+        found = [file for path in self.paths for file in sorted(self._under(path), key=lambda file: file.path)]
+        if self._name_filter:
+            found = [file for file in found if self._name_filter.match(file.path.rpartition("/")[2])]
+        if self._after is not None:
+            found = [file for file in found if file.modified_ns > self._after]
+        if self._before is not None:
+            found = [file for file in found if file.modified_ns < self._before]
+        return found
+
+    def bases(self) -> list[str]:
+        """The folders below which `key=value` folders are partitions."""
+        if base := self._settings.options.text("basePath"):
+            return [str(local_path(self._settings.home, base))]
+        splits = [self._split(path) for path in self.paths]
+        if not self._settings.is_spark:
+            return [str(root) for root, _ in splits]
+        return [match for root, pattern in splits for match in _expand(root, pattern)]
+
+    def _under(self, path: str) -> Iterator[SourceFile]:
+        root, pattern = self._split(path)
+        matches = _expand(root, pattern) if self._strict or not pattern else [str(root)]
+        if not root.exists() or not (matches or self._settings.streaming):
+            raise HeadraceError("PATH_NOT_FOUND", f"Path does not exist: {path}.", {"path": path})
+        if pattern and not self._strict:
+            # Auto Loader's own globber: `*` crosses folders, and the pattern is a prefix.
+            prefix, start = globs.matcher(pattern + "*"), len(str(root)) + 1
+            yield from (file for file in self._walk(str(root)) if prefix.match(file.path[start:]))
+            return
+        for match in matches:
+            place = Path(match)
+            if pattern and any(map(_is_hidden, place.relative_to(root).parts[-1:])):
+                continue
+            if place.is_dir():
+                yield from self._walk(match)
+            elif not _is_hidden(place.name):
+                status = place.stat()
+                yield SourceFile(match, status.st_size, status.st_mtime_ns)
+
+    def _walk(self, top: str) -> list[SourceFile]:
+        found, folders = [], [top]
+        while folders:
+            try:
+                entries = list(os.scandir(folders.pop()))
+            except FileNotFoundError:
+                continue
+            for entry in entries:
+                if _is_hidden(entry.name):
+                    continue
+                if not entry.is_dir():
+                    try:
+                        status = entry.stat()
+                    except FileNotFoundError:  # moved away since its folder was read
+                        continue
+                    found.append(SourceFile(entry.path, status.st_size, status.st_mtime_ns))
+                elif self._recursive or "=" in entry.name:
+                    folders.append(entry.path)
+        return found
+
+    def _split(self, path: str) -> tuple[Path, str]:
+        """The real folder before the first wildcard, and the pattern below it."""
+        local = local_path(self._settings.home, path)
+        if not globs.has_glob(path) or local.exists():
+            return local, ""
+        parts = path.split("/")
+        first = next(index for index, part in enumerate(parts) if globs.has_glob(part))
+        fixed = "/".join([*parts[:first], ""]) or "."
+        return local_path(self._settings.home, fixed), "/".join(parts[first:]).rstrip("/")
+
+    def _instant(self, option: str) -> int | None:
+        text = self._settings.options.text(option)
+        if text is None:
+            return None
+        try:
+            moment = datetime.fromisoformat(text.replace(" UTC+0", "Z").replace(" UTC", "Z"))
+        except ValueError:
+            raise self._settings.options.invalid(option, "a time such as 2024-01-31T13:00:00") from None
+        zone = moment.tzinfo or find_zone(self._settings.zone)
+        return round(moment.replace(tzinfo=zone).timestamp() * 1e6) * 1000
+
+
+def _expand(root: Path, pattern: str) -> list[str]:
+    if not pattern:
+        return [str(root)]
+    # Path.glob would take `**` for any depth; Hadoop does not.
+    found = {name for each in globs.alternatives(pattern) for name in glob.glob(each, root_dir=root)}  # noqa: PTH207
+    return [str(root / name) for name in sorted(found)]
+
+
+def _is_hidden(name: str) -> bool:
+    return (name[:1] == "_" and "=" not in name) or name[:1] == "." or name.endswith("._COPYING_")

@@ -1,0 +1,67 @@
+"""The values that readers take and give."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from pyspark.sql.types import LongType, StringType, StructField, StructType, TimestampType
+
+from headrace.errors import HeadraceError
+
+
+class Reader(Enum):
+    """The ways to read files. They differ in defaults, in how options are spelled and in rescue."""
+
+    SPARK_READ = "spark.read"
+    AUTO_LOADER = "Auto Loader"
+    READ_FILES = "read_files"
+    COPY_INTO = "COPY INTO"
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: str
+    size: int
+    modified_ns: int
+
+
+@dataclass(frozen=True)
+class Staged:
+    """Parquet files in the order of their source. `dropped` counts records that the user's options left out."""
+
+    paths: list[Path]
+    rows: int
+    dropped: int = 0
+
+
+METADATA_TYPE = StructType(
+    [
+        StructField("file_path", StringType()),
+        StructField("file_name", StringType()),
+        StructField("file_size", LongType()),
+        StructField("file_block_start", LongType()),
+        StructField("file_block_length", LongType()),
+        StructField("file_modification_time", TimestampType()),
+    ]
+)
+
+
+class NewColumnsFound(HeadraceError):
+    """A stream met data that its schema has to grow for. `FileSource.evolve` gives the grown schema."""
+
+    def __init__(self, columns: Sequence[str], file: str, *, retry_helps: bool) -> None:
+        names = ", ".join(columns)
+        next_step = (
+            "The schema takes them in when the stream starts again."
+            if retry_helps
+            else "Add them to the schema, remove the file, or change the option schemaEvolutionMode."
+        )
+        super().__init__(
+            "UNKNOWN_FIELD_EXCEPTION.NEW_FIELDS_IN_FILE",
+            f"Encountered unknown fields during parsing: [{names}], in {file}. {next_step}",
+            {"unknownFields": names, "filePath": file},
+        )
+        self.columns = tuple(columns)

@@ -1,0 +1,139 @@
+"""A reader's options, whatever their spelling. Each one is honoured, refused, or known to change no result."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping, Sequence
+
+from headrace.errors import HeadraceError, did_you_mean, unsupported
+from headrace.files.model import Reader
+
+_log = logging.getLogger(__name__)
+
+_PREFIX = "cloudfiles."
+
+#: Auto Loader spells these with `cloudFiles.`, and read_files without.
+_LOADER = """format schemaLocation schemaHints schemaEvolutionMode inferColumnTypes partitionColumns useStrictGlobber
+    includeExistingFiles allowOverwrites maxFilesPerTrigger maxBytesPerTrigger validateOptions cleanSource"""
+#: How files are discovered in a cloud, and with whose credentials.
+_LOADER_HOSTING = """useNotifications useManagedFileEvents useIncrementalListing backfillInterval maxFileAge
+    fetchParallelism pathRewrites resourceTag region queueUrl queueName connectionString resourceGroup subscriptionId
+    tenantId clientId clientSecret awsAccessKey awsSecretKey roleArn roleExternalId roleSessionName stsEndpoint
+    projectId client clientEmail privateKey privateKeyId subscription listOnStart
+    cleanSource.retentionDuration cleanSource.moveDestination"""
+_READING = """path paths schema pattern basePath pathGlobFilter fileNamePattern recursiveFileLookup modifiedAfter
+    modifiedBefore ignoreCorruptFiles ignoreMissingFiles mode columnNameOfCorruptRecord badRecordsPath rescuedDataColumn
+    readerCaseSensitive mergeSchema timeZone dateFormat timestampFormat timestampNTZFormat encoding charset lineSep
+    multiLine header sep delimiter quote escape comment nullValue emptyValue nanValue positiveInf negativeInf
+    inferSchema preferDate prefersDecimal enforceSchema skipRows maxColumns ignoreLeadingWhiteSpace
+    ignoreTrailingWhiteSpace primitivesAsString dropFieldIfAllNull inferTimestamp allowComments allowSingleQuotes
+    allowUnquotedFieldNames allowNumericLeadingZeros allowNonNumericNumbers allowBackslashEscapingAnyCharacter
+    allowUnquotedControlChars wholetext rowTag attributePrefix valueTag excludeAttribute ignoreSurroundingSpaces
+    samplingRatio compression inputBufferSize columnPruning checkpointLocation"""
+#: Refused unless they have one of these values, which mean what Headrace does anyway.
+_FIXED: dict[str, Sequence[str]] = {
+    "cleanSource": ["off"],
+    "locale": ["en-us", "en", "en_us"],
+    "unescapedQuoteHandling": ["stop_at_delimiter"],
+    "maxCharsPerColumn": ["-1"],
+    "datetimeRebaseMode": ["corrected"],
+    "int96RebaseMode": ["corrected"],
+    "enableDateTimeParsingFallback": ["false"],
+    "latestFirst": ["false"],
+    "fileNameOnly": ["false"],
+    "ignoreNamespace": ["true"],
+    "failOnUnknownFields": ["false"],
+    "failOnWidenedFields": ["false"],
+    "enableStableIdentifiersForUnionType": ["false"],
+    "charToEscapeQuoteEscaping": [],
+    "singleVariantColumn": [],
+    "explodeEmbeddedArray": [],
+    "ignoredPathSegmentRegex": [],
+    "timeFormat": [],
+    "avroSchema": [],
+    "avroSchemaUrl": [],
+    "positionalFieldMatching": ["false"],
+    "rowValidationXSDPath": [],
+    "wildcardColName": [],
+}
+_LOADER_KEYS = {name.lower(): name for name in f"{_LOADER} {_LOADER_HOSTING}".split()}
+_KNOWN = {name.lower(): name for name in [*_READING.split(), *_FIXED]} | _LOADER_KEYS
+
+
+class Options:
+    def __init__(self, reader: Reader, given: Mapping[str, str]) -> None:
+        self._reader = reader
+        self._values: dict[str, str] = {}
+        validate = {key.lower(): value for key, value in given.items()}.get(f"{_PREFIX}validateoptions", "")
+        for spelled, value in given.items():
+            self._take(spelled, value, strict=validate.lower() != "false")
+        for name, harmless in _FIXED.items():
+            chosen = self.text(name)
+            if chosen is not None and chosen.lower() not in harmless:
+                raise unsupported(f"the option {self.spelled(name)}={chosen!r}", "Remove it.")
+
+    def _take(self, spelled: str, value: str, *, strict: bool) -> None:
+        prefixed = spelled.lower().startswith(_PREFIX)
+        key = spelled.lower().removeprefix(_PREFIX)
+        if self._reader is Reader.AUTO_LOADER and prefixed != (key in _LOADER_KEYS):
+            if not prefixed:
+                _log.warning("The option %s has no effect, as on Databricks: write %s.", spelled, self.spelled(key))
+            elif strict and not key.startswith("resourcetag"):
+                advice = did_you_mean(key, _LOADER_KEYS.values())
+                advice = f" Write it as '{_KNOWN[key]}'." if key in _KNOWN else advice
+                raise HeadraceError("CF_UNKNOWN_OPTION_KEYS_ERROR", f"Found unknown option keys: {spelled}.{advice}")
+        elif key in _KNOWN:
+            self._values[key] = value
+        else:
+            _log.warning("%s has no option %s.%s", self._reader.value, spelled, did_you_mean(key, _KNOWN.values()))
+
+    def spelled(self, name: str) -> str:
+        """The option's name as this reader's users write it."""
+        prefixed = self._reader is Reader.AUTO_LOADER and name.lower() in _LOADER_KEYS
+        return f"cloudFiles.{_LOADER_KEYS[name.lower()]}" if prefixed else name
+
+    def text(self, *names: str) -> str | None:
+        """The value under the first of these aliases that is set."""
+        return next((self._values[name.lower()] for name in names if name.lower() in self._values), None)
+
+    def text_or(self, name: str, default: str) -> str:
+        return self._values.get(name.lower(), default)
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        return self.choice(name, ["true", "false"], str(default).lower()) == "true"
+
+    def choice(self, name: str, allowed: Sequence[str], default: str) -> str:
+        chosen = self.text_or(name, default).strip().lower()
+        for value in allowed:
+            if value.lower() == chosen:
+                return value
+        raise self.invalid(name, f"one of {', '.join(allowed)}")
+
+    def count(self, name: str, least: int = 1) -> int | None:
+        value = self.text(name)
+        if value is not None and not (value.strip().isdecimal() and int(value) >= least):
+            raise self.invalid(name, f"a whole number, at least {least}")
+        return None if value is None else int(value)
+
+    def size(self, name: str) -> int | None:
+        """A number of bytes, written like `10g`."""
+        value = self.text(name)
+        if value is None:
+            return None
+        text = value.strip().lower().removesuffix("b")
+        digits = text.rstrip("kmgtp")
+        if not digits.isdecimal() or len(text) - len(digits) > 1 or int(digits) == 0:
+            raise self.invalid(name, "a size such as 512m or 10g")
+        return int(digits) << 10 * ["", "k", "m", "g", "t", "p"].index(text[len(digits) :])
+
+    def character(self, name: str, default: str) -> str:
+        """One character, or none where the user switched the feature off."""
+        value = self.text_or(name, default)
+        if len(value) > 1:
+            raise self.invalid(name, "one character")
+        return value.strip("\0")
+
+    def invalid(self, name: str, wanted: str) -> HeadraceError:
+        option = self.spelled(name)
+        message = f"The option {option} is {self.text(name)!r}, and must be {wanted}."
+        return HeadraceError("INVALID_OPTION_VALUE", message, {"option": option})

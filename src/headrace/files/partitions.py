@@ -1,0 +1,84 @@
+"""Columns that come from `key=value` folders."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+import pyarrow as pa
+from pyspark.sql.types import DataType, StringType, StructField
+
+from headrace.errors import HeadraceError
+from headrace.files.model import SourceFile
+from headrace.files.schemas import finished
+from headrace.files.settings import Settings
+from headrace.files.values import TextValues
+
+_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+class Partitions:
+    def __init__(self, settings: Settings, bases: Sequence[str]) -> None:
+        self._settings = settings
+        self._bases = set(bases)
+        listed = settings.options.text("partitionColumns") if settings.is_loader else None
+        self.listed = None if listed is None else [name.strip() for name in listed.split(",") if name.strip()]
+        self._off = not settings.is_loader and settings.options.flag("recursiveFileLookup")
+        self._values = TextValues(settings.time_zone)
+        self._by_folder: dict[str, dict[str, str | None]] = {}
+
+    def of(self, file: SourceFile) -> dict[str, str | None]:
+        """The file's partition values, outermost first."""
+        folder = file.path.rpartition("/")[0]
+        if folder not in self._by_folder:
+            self._by_folder[folder] = self._parse(folder)
+        return {} if self._off or file.path in self._bases else self._by_folder[folder]
+
+    def _parse(self, folder: str) -> dict[str, str | None]:
+        pairs: list[tuple[str, str | None]] = []
+        while folder and folder not in self._bases:
+            folder, _, name = folder.rpartition("/")
+            key, equals, value = name.partition("=")
+            if key and equals:
+                pairs.insert(0, (unquote(key), None if value in (_NULL, "") else unquote(value)))
+        found = dict(pairs) if folder else {}
+        if self.listed is None:
+            return found
+        by_lower = {key.lower(): value for key, value in found.items()}
+        return {name: by_lower.get(name.lower()) for name in self.listed}
+
+    def fields(self, files: Sequence[SourceFile]) -> list[StructField]:
+        layouts = {tuple(key.lower() for key in self.of(file)): file for file in reversed(files)}
+        if len(layouts) > 1 and self._settings.is_loader:
+            return []  # as Auto Loader does; partitionColumns names the keys of such a tree
+        if len(layouts) > 1:
+            shown = " and ".join(self._settings.shown(file) for file in list(layouts.values())[:2])
+            raise HeadraceError(
+                "CONFLICTING_PARTITION_COLUMN_NAMES",
+                f"{shown} are not under the same partition folders. "
+                "Load them separately, or set the option recursiveFileLookup to true.",
+            )
+        names = list(self.of(files[0])) if files else self.listed or []
+        return [StructField(name, self._type_of(name, files)) for name in names]
+
+    def _type_of(self, name: str, files: Sequence[SourceFile]) -> DataType:
+        if self._settings.is_loader and not self._settings.infers_types(True):
+            return StringType()
+        return finished(self._values.infer(self._texts(name, files), for_folders=True)) or StringType()
+
+    def _texts(self, name: str, files: Sequence[SourceFile]) -> pa.Array:
+        values = [next((v for k, v in self.of(file).items() if k.lower() == name.lower()), None) for file in files]
+        return pa.array(values, pa.string())
+
+    def column(self, field: StructField, files: Sequence[SourceFile]) -> pa.Array:
+        """One value for each file."""
+        texts = self._texts(field.name, files)
+        values = self._values.convert(texts, field.dataType)
+        for file, text, value in zip(files, texts, values, strict=True):
+            if text.is_valid and not value.is_valid:
+                raise HeadraceError(
+                    "INVALID_PARTITION_VALUE",
+                    f"The folder {field.name}={text} of {self._settings.shown(file)} is not a "
+                    f"{field.dataType.simpleString()}. Declare the column as a string in the schema or its hints.",
+                )
+        return values

@@ -1,0 +1,91 @@
+"""What the options mean for every format, with each reader's defaults."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from headrace.errors import HeadraceError
+from headrace.files.model import Reader, SourceFile
+from headrace.files.options import Options
+from headrace.home import Home
+from headrace.lake.volumes import shown_path
+
+
+class Evolution(Enum):
+    ADD = "addNewColumns"
+    WIDEN = "addNewColumnsWithTypeWidening"
+    RESCUE = "rescue"
+    FAIL = "failOnNewColumns"
+    NONE = "none"
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Home
+    reader: Reader
+    options: Options
+    streaming: bool
+    schema_given: bool
+    time_zone: str
+
+    @property
+    def is_spark(self) -> bool:
+        """Whether Apache Spark's answer is the right one, even for a file that it reads badly."""
+        return self.reader is Reader.SPARK_READ
+
+    @property
+    def is_loader(self) -> bool:
+        return self.reader in (Reader.AUTO_LOADER, Reader.READ_FILES)
+
+    @property
+    def evolution(self) -> Evolution:
+        if not self.is_loader:
+            return Evolution.NONE
+        default = Evolution.NONE if self.schema_given else Evolution.ADD
+        mode = Evolution(self.options.choice("schemaEvolutionMode", [mode.value for mode in Evolution], default.value))
+        if self.schema_given and mode in (Evolution.ADD, Evolution.WIDEN):
+            raise HeadraceError(
+                "CF_ADD_NEW_NOT_SUPPORTED",
+                f"Schema evolution mode {mode.value} is not supported when the schema is specified. "
+                f"Give the schema as {self.options.spelled('schemaHints')} instead.",
+            )
+        return mode
+
+    @property
+    def rescued_column(self) -> str | None:
+        mode = self.evolution
+        by_default = mode is Evolution.RESCUE or (self.is_loader and not self.schema_given and mode != Evolution.NONE)
+        return self.options.text("rescuedDataColumn") or ("_rescued_data" if by_default else None)
+
+    @property
+    def corrupt_column(self) -> str:
+        return self.options.text_or("columnNameOfCorruptRecord", "_corrupt_record")
+
+    @property
+    def mode(self) -> str:
+        # COPY INTO has no column that could show a malformed record, so by default it lets none through.
+        strict = self.reader is Reader.COPY_INTO and self.options.text("badRecordsPath") is None
+        return self.options.choice(
+            "mode", ["PERMISSIVE", "DROPMALFORMED", "FAILFAST"], "FAILFAST" if strict else "PERMISSIVE"
+        )
+
+    @property
+    def zone(self) -> str:
+        return self.options.text_or("timeZone", self.time_zone)
+
+    def infers_types(self, spark_default: bool) -> bool:
+        """Whether text becomes numbers and the like, or every column is a string."""
+        if self.reader is Reader.AUTO_LOADER:
+            return self.options.flag("inferColumnTypes")
+        if self.reader is Reader.READ_FILES:
+            return self.options.flag("inferColumnTypes", self.options.flag("inferSchema", True))
+        return self.options.flag("inferSchema", spark_default)
+
+    def matches_case(self, spark_default: bool) -> bool:
+        """Whether `ID` in a file is another column than `id` in the schema."""
+        return self.options.flag("readerCaseSensitive", spark_default or self.rescued_column is not None)
+
+    def shown(self, file: SourceFile) -> str:
+        return shown_path(self.home, Path(file.path))

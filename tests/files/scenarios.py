@@ -1,0 +1,72 @@
+"""Cases kept as data: writing their files, and putting answers in a form that can be compared and stored."""
+
+import bz2
+import datetime
+import gzip
+import math
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql.pandas.types import to_arrow_schema
+from ruamel.yaml import YAML
+
+from headrace.plans.types import parse_schema
+
+HERE = Path(__file__).parent
+
+
+def load_cases(name):
+    return YAML(typ="safe").load(HERE / name)
+
+
+def write_files(folder, files, extension):
+    for name, content in (files if isinstance(files, dict) else {f"a.{extension}": files}).items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        compress = {".gz": gzip.compress, ".bz2": bz2.compress}.get(path.suffix, bytes)
+        path.write_bytes(compress(_bytes_of(content)))
+
+
+def _bytes_of(content):
+    if isinstance(content, str):
+        return content.encode()
+    if "repeat" in content:
+        head, line, times, tail = content["repeat"]
+        return (head + line * times + tail).encode()
+    if "parquet" in content:
+        schema = to_arrow_schema(parse_schema(content["parquet"]), timezone="UTC")
+        rows = [dict(zip(schema.names, row, strict=True)) for row in content["rows"]]
+        sink = pa.BufferOutputStream()
+        pq.write_table(pa.Table.from_pylist(rows, schema), sink)
+        return sink.getvalue().to_pybytes()
+    return content["text"].encode(content["encoding"])
+
+
+def options_of(case, folder):
+    options = {k: str(v).lower() if isinstance(v, bool) else str(v) for k, v in case.get("options", {}).items()}
+    return options | ({"basePath": str(folder / options["basePath"])} if "basePath" in options else {})
+
+
+def plain_rows(table):
+    return [[_plain(value) for value in row.values()] for row in table.to_pylist()]
+
+
+def _plain(value):
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, datetime.date | Decimal) or (isinstance(value, float) and not math.isfinite(value)):
+        return str(value)
+    return value
+
+
+def answer_of(case, schema, table):
+    """Rows keep their order within one file; between files, Spark has none."""
+    rows = plain_rows(table.select(case.get("select", table.column_names)))[-case.get("last", 0) :]
+    several = isinstance(case["files"], dict) and len(case["files"]) > 1
+    return {"schema": schema.simpleString(), "rows": sorted(rows, key=repr) if several else rows}
