@@ -33,3 +33,39 @@ class TaskWarned(Event):
 
     name: str
     message: str
+
+
+@dataclass(frozen=True)
+class CellStarted(Event):
+    """What the task reports until the matching `CellEnded` is this cell's. The cells of a `%run` nest inside it."""
+
+    file: str
+    cell: int
+    language: str
+    text: str
+    title: str | None = None
+
+
+@dataclass(frozen=True)
+class CellEnded(Event):
+    file: str
+    cell: int
+    seconds: float
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class TableDisplayed(Event):
+    """The first rows of a `display()` or of a SQL cell's result, as text; NULL is None."""
+
+    columns: list[str]
+    types: list[str]
+    rows: list[list[str | None]]
+    truncated: bool = False
+
+
+@dataclass(frozen=True)
+class HtmlDisplayed(Event):
+    """The task's own markup, unchecked: show it only as text or in a sandbox."""
+
+    html: str

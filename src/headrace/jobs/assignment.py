@@ -80,6 +80,8 @@ class Assignment:
     secrets: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
     #: Group name to members, for `is_account_group_member`.
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: How many `dbutils.notebook.run` calls lie between the task and this process.
+    depth: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,63 @@
+"""The fork server from which each task gets a process of its own."""
+
+from __future__ import annotations
+
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from typing import Self
+
+from headrace.events import Event
+from headrace.jobs.assignment import Assignment, Outcome
+from headrace.jobs.redaction import Redactor
+from headrace.jobs.task_process import TaskProcess
+
+__all__ = ["TaskProcess", "Workers"]
+
+
+class Workers:
+    """Entering starts the server without waiting for it; leaving kills what still runs. Safe to share by threads."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._tasks: list[TaskProcess] = []
+
+    def __enter__(self) -> Self:
+        self._start_server()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for task in self._tasks:
+            task.kill()
+        for task in self._tasks:
+            task.wait()
+        self._server.kill()
+        self._server.wait()
+        self._requests.close()
+
+    def start(
+        self, assignment: Assignment, on_event: Callable[[Event], None], on_end: Callable[[Outcome], None]
+    ) -> TaskProcess:
+        """Returns at once. The callbacks come on another thread, with secrets redacted; `on_end` comes last, once."""
+        redactor = Redactor(value for scope in assignment.secrets.values() for value in scope.values())
+        with self._lock:
+            if self._server.poll() is not None:
+                self._requests.close()
+                self._start_server()
+            task = TaskProcess(self._requests, assignment, redactor, on_event, on_end)
+            self._tasks = [*(earlier for earlier in self._tasks if not earlier.has_ended), task]
+        return task
+
+    def _start_server(self) -> None:
+        self._requests, far_end = socket.socketpair()
+        with far_end:
+            # -P keeps the user's files from shadowing modules. A session of its own keeps Ctrl-C for the orchestrator.
+            self._server = subprocess.Popen(
+                [sys.executable, "-P", "-m", "headrace.worker", str(far_end.fileno())],
+                pass_fds=[far_end.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,
+            )

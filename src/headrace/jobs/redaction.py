@@ -1,0 +1,54 @@
+"""Keeping secrets' values out of what a task reports."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import re
+from collections.abc import Iterable
+from typing import Any, TypeVar, cast
+
+T = TypeVar("T")
+
+
+class Redactor:
+    """Replaces each secret, also as `repr` and JSON escape it, with `[REDACTED]`."""
+
+    def __init__(self, secrets: Iterable[str]) -> None:
+        spellings = {
+            spelling
+            for secret in secrets
+            if secret.strip()
+            for spelling in (secret.strip(), repr(secret.strip())[1:-1], json.dumps(secret.strip())[1:-1])
+        }
+        self._spellings = sorted(spellings, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, self._spellings)))
+
+    def redact(self, value: T) -> T:
+        """A copy of text, or of JSON values and dataclasses that hold text."""
+        return cast(T, self._redact(value)) if self._spellings else value
+
+    def safe_end(self, text: str, end: int) -> int:
+        """The last place up to `end` where cutting `text` splits no secret, however the text goes on."""
+        while (start := min(self._starts_across(text, end), default=None)) is not None:
+            end = start
+        return end
+
+    def _starts_across(self, text: str, end: int) -> Iterable[int]:
+        for secret in self._spellings:
+            start = text.find(secret[0], max(0, end - len(secret) + 1), end)
+            while start >= 0:
+                if secret.startswith(text[start : start + len(secret)]):
+                    yield start
+                start = text.find(secret[0], start + 1, end)
+
+    def _redact(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._pattern.sub("[REDACTED]", value)
+        if isinstance(value, dict):
+            return {self._redact(key): self._redact(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(self._redact, value))
+        if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            return dataclasses.replace(value, **{name: self._redact(item) for name, item in vars(value).items()})
+        return value

@@ -1,0 +1,109 @@
+"""The fork server. `jobs.task_process` describes its protocol.
+
+It only imports: gRPC, deltalake, DuckDB and the engine do not survive a fork once they have been used.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import os
+import selectors
+import signal
+import socket
+import sys
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import NoReturn
+
+from headrace.jobs.process_tree import kill_group, kill_tree
+from headrace.jobs.task_process import REQUEST_DESCRIPTORS
+from headrace.worker.task import run_task
+
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+class ForkServer:
+    def __init__(self, requests: socket.socket) -> None:
+        self._requests = requests
+        self._lifelines: dict[int, socket.socket] = {}
+        self._signals, self._signal_writer = socket.socketpair()
+        self._selector = selectors.PollSelector()
+        self._libc = ctypes.CDLL(None)
+
+    def serve(self) -> NoReturn:
+        """Runs until nobody is left who could send a request."""
+        gc.freeze()  # Collections in a task then neither visit nor copy the server's memory.
+        gc.enable()
+        self._signal_writer.setblocking(False)
+        signal.set_wakeup_fd(self._signal_writer.fileno(), warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda number, frame: None)
+        self._selector.register(self._requests, selectors.EVENT_READ)
+        self._selector.register(self._signals, selectors.EVENT_READ)
+        while True:
+            key, _ = self._selector.select()[-1]  # One at a time, as each changes what is registered.
+            if key.fileobj is self._requests:
+                self._answer_request()
+            elif key.fileobj is self._signals:
+                self._signals.recv(4096)
+                self._report_exits()
+            else:
+                self._selector.unregister(key.fileobj)
+                kill_tree(key.data)
+
+    def _answer_request(self) -> None:
+        message, descriptors, _, _ = socket.recv_fds(self._requests, 1, REQUEST_DESCRIPTORS)
+        if not message:
+            for pid in self._lifelines:
+                kill_tree(pid)
+            os._exit(0)
+        lifeline = socket.socket(fileno=descriptors[0])
+        pid = os.fork()
+        if pid == 0:
+            lifeline.close()
+            self._become_task(*descriptors[1:])
+        for descriptor in descriptors[1:]:
+            os.close(descriptor)
+        self._lifelines[pid] = lifeline
+        self._selector.register(lifeline, selectors.EVENT_READ, pid)
+        _tell(lifeline, pid)
+
+    def _report_exits(self) -> None:
+        while self._lifelines:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+            if pid == 0:
+                return
+            kill_group(pid)
+            with self._lifelines.pop(pid) as lifeline:
+                with suppress(KeyError):
+                    self._selector.unregister(lifeline)
+                _tell(lifeline, os.waitstatus_to_exitcode(status))
+
+    def _become_task(self, channel: int, stdout: int, stderr: int, requests: int) -> NoReturn:
+        try:
+            os.setsid()
+            if sys.platform == "linux":
+                self._libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+                self._libc.prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))  # Daemons stay in the task's tree.
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            for inherited in (self._requests, self._signals, self._signal_writer, *self._lifelines.values()):
+                inherited.close()
+            for descriptor, standard in ((stdout, 1), (stderr, 2)):
+                os.dup2(descriptor, standard)
+                os.close(descriptor)
+            for descriptor in (channel, requests):
+                os.set_inheritable(descriptor, False)
+            run_task(Connection(channel), socket.socket(fileno=requests))
+            os._exit(0)
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(1)
+
+
+def _tell(lifeline: socket.socket, number: int) -> None:
+    with suppress(OSError):
+        lifeline.sendall(b"%d\n" % number)
