@@ -1,0 +1,1 @@
+"""Bronze (JSON), silver (a drop rule) and gold (a group by), on Headrace and on its peers."""
