@@ -47,7 +47,8 @@ class Unbound:
 class SqlSyntaxError(HeadraceError):
     def __init__(self, message: str, near: str, line: int) -> None:
         shown = f"'{near}'" if near else "end of input"
-        super().__init__("PARSE_SYNTAX_ERROR", f"Syntax error at or near {shown}: {message}.", {"error": shown})
+        ending = "" if message.endswith((".", "?")) else "."
+        super().__init__("PARSE_SYNTAX_ERROR", f"Syntax error at or near {shown}: {message}{ending}", {"error": shown})
         #: Counted from 1 in the parsed text.
         self.line = line
 
@@ -78,6 +79,10 @@ class Cursor(QueryParser):
     def line(self) -> int:
         return (self._curr or self._prev).line or 1
 
+    @property
+    def next_text(self) -> str:
+        return self._curr.text if self._curr else ""
+
     def at(self, *phrases: str) -> bool:
         """Whether one of these space-separated, upper-case phrases comes next."""
         return any(self._length_of(phrase) for phrase in phrases)
@@ -107,7 +112,7 @@ class Cursor(QueryParser):
             self.fail("expected the end of the statement")
 
     def fail(self, message: str) -> NoReturn:
-        raise SqlSyntaxError(message, self._curr.text if self._curr else "", self.line)
+        raise SqlSyntaxError(message, self.next_text, self.line)
 
     def attempt(self, read: Callable[[], T]) -> T | None:
         """What `read` gives, or None with the position unchanged if it does not fit."""
@@ -143,6 +148,10 @@ class Cursor(QueryParser):
             parts.append(self.word())
         return tuple(parts)
 
+    def name_or_path(self) -> Name:
+        """A name, or a Delta table's path as a string."""
+        return ("delta", self.text()) if self.at_text() else self.name()
+
     def text(self) -> str:
         """A string literal, or a marker bound to one."""
         if not self.at_text():
@@ -167,6 +176,10 @@ class Cursor(QueryParser):
         """An expression without an alias."""
         return self._required(self._parse_disjunction, "an expression")
 
+    def operand(self) -> exp.Expr:
+        """An expression without comparison or logic, where NOT NULL may follow."""
+        return self._required(self._parse_bitwise, "an expression")
+
     def aliased_value(self) -> exp.Expr:
         return self._required(self._parse_expression, "an expression")
 
@@ -184,6 +197,13 @@ class Cursor(QueryParser):
     def source(self) -> exp.Expr:
         """One item of a FROM clause, with its alias."""
         return self._required(self._parse_table, "a table or subquery")
+
+    def target(self) -> exp.Table:
+        """A table's name, perhaps with a version, and no alias."""
+        table = table_node(self.name())
+        with self._syntax_errors():
+            table.set("version", self._parse_version())
+        return table
 
     def data_type(self) -> exp.DataType:
         found = self._required(lambda: self._parse_types(schema=True, allow_identifiers=False), "a data type")

@@ -1,0 +1,33 @@
+"""SET and RESET."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from headrace.plans.cursor import Cursor
+from headrace.plans.statements.base import Readers, Statement
+
+
+@dataclass(frozen=True)
+class Set(Statement):
+    """Without a value it shows the setting; without a key, all of them."""
+
+    key: str | None
+    value: str | None = None
+
+
+@dataclass(frozen=True)
+class Reset(Statement):
+    key: str | None
+
+
+def _set(cursor: Cursor) -> Statement:
+    key, equals, value = cursor.rest().partition("=")
+    return Set(key.strip().strip("`") or None, value.strip() if equals else None)
+
+
+READERS: Readers = {
+    "SET": _set,
+    "SET TIME ZONE": lambda c: Set("spark.sql.session.timeZone", "UTC" if c.accept("LOCAL") else c.text()),
+    "RESET": lambda cursor: Reset(cursor.rest().strip("`") or None),
+}

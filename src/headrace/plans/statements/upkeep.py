@@ -1,0 +1,90 @@
+"""Statements that look after a table's files and versions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from headrace.plans.cursor import Cursor
+from headrace.plans.names import Name
+from headrace.plans.statements.base import Readers, Statement, read_paths
+
+
+@dataclass(frozen=True)
+class Optimize(Statement):
+    name: Name
+    where: exp.Expr | None = None
+    zorder_by: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Vacuum(Statement):
+    name: Name
+    hours: float | None = None
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Restore(Statement):
+    name: Name
+    version: int | None = None
+    timestamp: exp.Expr | None = None
+
+
+@dataclass(frozen=True)
+class Hint(Statement):
+    """ANALYZE, REFRESH TABLE and CACHE TABLE of a table that must exist. They change no result."""
+
+    name: Name | None
+
+
+def _optimize(cursor: Cursor) -> Statement:
+    name = cursor.name_or_path()
+    cursor.accept("FULL")
+    where = cursor.value() if cursor.accept("WHERE") else None
+    if not cursor.accept("ZORDER BY"):
+        return Optimize(name, where)
+    return Optimize(name, where, read_paths(cursor) if cursor.at("(") else tuple(cursor.separated(cursor.word)))
+
+
+def _vacuum(cursor: Cursor) -> Statement:
+    name, hours = cursor.name_or_path(), None
+    cursor.accept("FULL", "LITE")
+    if cursor.accept("RETAIN"):
+        hours = float(cursor.number())
+        cursor.expect("HOURS")
+    return Vacuum(name, hours, bool(cursor.accept("DRY RUN")))
+
+
+def _restore(cursor: Cursor) -> Statement:
+    cursor.accept("TABLE")
+    name = cursor.name()
+    cursor.accept("TO")
+    if cursor.expect("VERSION AS OF", "TIMESTAMP AS OF") == "VERSION AS OF":
+        return Restore(name, version=cursor.integer())
+    return Restore(name, timestamp=cursor.value())
+
+
+def _analyze(cursor: Cursor) -> Statement:
+    name = cursor.name()
+    cursor.expect("COMPUTE STATISTICS", "COMPUTE DELTA STATISTICS")
+    if cursor.accept("NOSCAN", "FOR ALL COLUMNS", "FOR COLUMNS") == "FOR COLUMNS":
+        cursor.separated(cursor.name)
+    return Hint(name)
+
+
+def _uncache(cursor: Cursor) -> Statement:
+    if_exists, name = cursor.accept("IF EXISTS"), cursor.name()
+    return Hint(None if if_exists else name)
+
+
+READERS: Readers = {
+    "OPTIMIZE": _optimize,
+    "VACUUM": _vacuum,
+    "RESTORE": _restore,
+    "ANALYZE TABLE": _analyze,
+    **dict.fromkeys(("REFRESH TABLE", "CACHE TABLE", "CACHE LAZY TABLE"), lambda cursor: Hint(cursor.name())),
+    "UNCACHE TABLE": _uncache,
+    "CLEAR CACHE": lambda _: Hint(None),
+}
