@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 #: Task run ids count on from this multiple of their run's id, so no two ids of either sort are equal.
 _IDS_PER_RUN = 10_000_000
+_OWN_FAILURES = (Result.FAILED, Result.TIMEDOUT, Result.CANCELED)
 #: The bulk of a stream, which adds nothing to a history.
 OUTPUT_KINDS = tuple(
     kind.__name__
@@ -72,6 +73,23 @@ class TaskHistory:
     executions: int = 0
     inputs: list[Any] = field(default_factory=list)
     iterations: dict[int, list[Attempt]] = field(default_factory=dict)
+    #: The iterations that the loop's latest attempt has seen succeed, or has kept from before a repair.
+    done: set[int] = field(default_factory=set)
+
+    @property
+    def end(self) -> runs.AttemptEnded | None:
+        return self.latest.end if self.latest else None
+
+    @property
+    def outcome(self) -> str | None:
+        return self.end.outcome if self.end else None
+
+    @property
+    def error(self) -> str | None:
+        """Why it failed, timed out or was cancelled."""
+        if self.result not in _OWN_FAILURES:
+            return None
+        return self.end.error if self.end and self.end.result == self.result else self.reason
 
 
 @dataclass
@@ -99,6 +117,10 @@ class RunHistory:
     @property
     def next_task_run_id(self) -> int:
         return self.id * _IDS_PER_RUN + len(self.attempts) + 1
+
+    def causes_of_failure(self) -> dict[str, TaskHistory]:
+        """The tasks that failed by themselves, rather than for one upstream."""
+        return {key: task for key, task in self.tasks.items() if task.result in _OWN_FAILURES}
 
     def apply(self, entry: Entry) -> None:
         match event := entry.event:
@@ -134,6 +156,7 @@ class RunHistory:
             task = self.tasks[key]
             task.kind, task.reason = opening.tasks[key]["kind"], ""
             task.result = task.ready_at = task.ended_at = task.latest = None
+            task.done = set()
 
     def _start_attempt(self, task_run_id: int, start: runs.AttemptStarted, at: float) -> None:
         task = self.tasks[start.task]
@@ -148,11 +171,13 @@ class RunHistory:
         match event := entry.event:
             case runs.AttemptEnded():
                 attempt.end, attempt.ended_at = event, entry.at
+                if attempt.succeeded and attempt.start.iteration is not None:
+                    self.tasks[attempt.start.task].done.add(attempt.start.iteration)
             case runs.LoopOpened():
                 loop = self.tasks[attempt.start.task]
                 same = [index for index, item in enumerate(event.inputs) if loop.inputs[index : index + 1] == [item]]
                 loop.iterations = {index: loop.iterations[index] for index in same if index in loop.iterations}
-                loop.inputs = event.inputs
+                loop.inputs, loop.done = event.inputs, set(event.kept)
             case runs.ChildRunStarted():
                 attempt.child_run_id = event.run_id
             case tasks.WorkStarted():

@@ -27,8 +27,12 @@ class Journal:
 
     def record(self, history: RunHistory, event: Event, task_run_id: int | None = None) -> None:
         entry = Entry(history.id, time.time(), event, task_run_id)
-        history.apply(entry)
         self._entries.append(entry)
+        self.announce(history, entry)
+
+    def announce(self, history: RunHistory, entry: Entry) -> None:
+        """For an entry that is stored by other means."""
+        history.apply(entry)
         self._listener(history, entry)
 
     def post(self, letter: Letter) -> None:

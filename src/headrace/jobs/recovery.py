@@ -14,7 +14,8 @@ from headrace.state.runs import ENDED, RunStore
 _LOST = "RUN_ABANDONED: The process that ran this job died before the run ended."
 
 
-def close_abandoned_runs(store: RunStore) -> None:
+def close_abandoned_runs(store: RunStore) -> bool:
+    """Whether there were any."""
     with store.lock():
         unfinished = store.unfinished()
         dead = {owner for owner in {run.owner for run in unfinished} if not is_alive(store.home, owner)}
@@ -23,6 +24,7 @@ def close_abandoned_runs(store: RunStore) -> None:
             if run.owner in dead and (now := store.get(run.id)).status != ENDED and now.owner == run.owner:
                 endings = _endings(load_history(store, run.id))
                 store.append([Entry(run.id, time.time(), event, task_run_id) for event, task_run_id in endings])
+    return bool(dead)
 
 
 def _endings(history: RunHistory) -> Iterator[tuple[Event, int | None]]:

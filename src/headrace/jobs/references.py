@@ -159,7 +159,7 @@ def _value_of_task(key: str, path: list[str], run: RunScope) -> Any:
 
 
 def _output(key: str, task: TaskHistory, path: list[str]) -> Any:
-    rows = task.latest.end.rows if task.latest and task.latest.end else None
+    rows = task.end.rows if task.end else None
     if rows is None:
         raise _NoValue(f"task '{key}' ended {task.result} and left no query result.")
     if path == ["rows"]:

@@ -43,7 +43,7 @@ def load_project(root: Path, target: str | None = None, variables: Mapping[str, 
         from headrace.project.read_bundle import read_bundle
 
         project = read_bundle(path, settings, target, variables or {})
-        return replace(project, problems=(*problems, *project.problems))
+        return replace(project, problems=(*problems, *project.problems), given_variables=variables or {})
     if target not in (None, "default"):
         problems.append(Problem("UNKNOWN_TARGET", f"There is no target '{target}': {root} has no databricks.yml."))
     if variables:

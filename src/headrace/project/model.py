@@ -12,7 +12,7 @@ from typing import Any
 
 from headrace.errors import Place, Problem
 from headrace.home import Home
-from headrace.project.job import Alerts, Compute, Job, RunJobAction
+from headrace.project.job import Alerts, Compute, Job, PipelineAction, RunJobAction, Task
 from headrace.project.pipeline import Pipeline
 
 
@@ -59,7 +59,6 @@ class Settings:
     skipped_kinds: tuple[str, ...] = ()
     quarantine: bool = False
     max_parallel_tasks: int = 8
-    log_limit_bytes: int = 2_000_000
     mail_server: MailServer | None = None
     destinations: Mapping[str, Destination] = field(default_factory=dict)
     notification_wait_seconds: float = 3.0
@@ -97,6 +96,8 @@ class Project:
     #: Where Databricks would put the project's files.
     workspace_path: str | None = None
     workspace_url: str = ""
+    #: The values that the call gave with `--var`.
+    given_variables: Mapping[str, str] = field(default_factory=dict)
     #: The merged, substituted bundle.
     configuration: Mapping[str, Any] = field(default_factory=dict)
     #: A project with errors is only good for reporting them.
@@ -108,16 +109,21 @@ class Project:
     def workspace_id(self) -> int:
         return numeric_id(self.name)
 
-    def jobs_run_by(self, job: Job) -> Iterator[Job]:
-        """The job itself, and every job that its enabled tasks run, at any depth."""
+    def tasks_run_by(self, job: Job) -> Iterator[tuple[Job, Task]]:
+        """The job's enabled tasks, and those of every job that they run, at any depth."""
         waiting, seen = [job], set()
         while waiting:
-            yield (current := waiting.pop())
-            for task in current.tasks.values():
-                action = task.innermost.action
-                if isinstance(action, RunJobAction) and not task.disabled and action.job_key not in seen:
-                    seen.add(action.job_key)
-                    waiting.append(self.jobs[action.job_key])
+            for task in (current := waiting.pop()).tasks.values():
+                if not task.disabled:
+                    yield current, task
+                    if isinstance(action := task.innermost.action, RunJobAction) and action.job_key not in seen:
+                        seen.add(action.job_key)
+                        waiting.append(self.jobs[action.job_key])
+
+    def compute_of(self, task: Task) -> Compute:
+        """A pipeline brings its own."""
+        action = (task := task.innermost).action
+        return self.pipelines[action.pipeline_key].compute if isinstance(action, PipelineAction) else task.compute
 
 
 def numeric_id(*names: str) -> int:

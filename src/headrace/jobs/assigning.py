@@ -1,0 +1,118 @@
+"""From a task's settings to what its process is handed: references resolved, job parameters pushed down."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from headrace.errors import HeadraceError
+from headrace.jobs import assignment as works
+from headrace.jobs.artifacts import located_requirements
+from headrace.jobs.parameters import from_origin, settle_layers, values_of
+from headrace.jobs.references import RunScope, TaskScope, resolve, task_values
+from headrace.jobs.request import Parameter
+from headrace.project import job as model
+from headrace.project.model import Project
+
+_SECRET = re.compile(r"\{\{\s*secrets/([^/{}]+)/([^{}]+?)\s*\}\}")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The values that one attempt is given."""
+
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    arguments: tuple[str, ...] = ()
+
+
+def settle_inputs(run: RunScope, own: TaskScope) -> Inputs:
+    """A job parameter beats a task's of the same name. A script, or a wheel with positional arguments, gets none."""
+    fill = partial(resolve, run=run, own=own)
+    action, overrides = own.task.action, run.request.overrides
+    pushed = {name: replace(found, origin="job parameter") for name, found in run.parameters.items()}
+    given = from_origin(overrides.parameters.get(action.kind, {}), "given for the run")
+    match action:
+        case model.ScriptAction():
+            return Inputs(arguments=tuple(map(fill, overrides.arguments or action.arguments)))
+        case model.WheelAction() if arguments := overrides.arguments or action.arguments:
+            return Inputs(arguments=tuple(map(fill, arguments)))
+        case model.NotebookAction() | model.SqlFileAction() | model.WheelAction() | model.RunJobAction():
+            return Inputs(settle_layers(fill, from_origin(action.parameters, "task"), given, pushed))
+        case model.PipelineAction():
+            defaults = from_origin(run.project.pipelines[action.pipeline_key].parameters, "pipeline")
+            return Inputs(settle_layers(fill, defaults, from_origin(action.request.parameters, "task"), pushed))
+        case model.ConditionAction():
+            return Inputs(settle_layers(fill, from_origin({"left": action.left, "right": action.right}, "task")))
+        case model.ForEachAction():
+            return Inputs(arguments=(fill(action.inputs),))
+    return Inputs()
+
+
+def assign(run: RunScope, own: TaskScope, inputs: Inputs, engine: str) -> works.Assignment:
+    project, job, settings = run.project, run.job, run.project.settings
+    compute = project.compute_of(own.task)
+    values = task_values(job, run.history)
+    variables = {name: value for file in compute.variable_files for name, value in _read_variables(file).items()}
+    return works.Assignment(
+        _work(run, own, inputs),
+        settings.home,
+        project.root,
+        engine,
+        works.RunContext(job.id, job.name, run.history.id, own.task_run_id, own.task.key, values, job.kind == "job"),
+        project.workspace_path,
+        requirements=tuple(located_requirements(compute.requirements, settings.home)),
+        environment_variables=_with_secrets({**variables, **compute.variables}, project),
+        spark_conf=_with_secrets(compute.spark_conf, project),
+        secrets=settings.secrets,
+        groups=settings.groups,
+    )
+
+
+def _work(run: RunScope, own: TaskScope, inputs: Inputs) -> works.Work:
+    values = values_of(inputs.parameters)
+    match action := own.task.action:
+        case model.NotebookAction():
+            return works.NotebookWork(action.path, values)
+        case model.SqlFileAction():
+            return works.SqlFileWork(action.path, values)
+        case model.ScriptAction():
+            return works.ScriptWork(action.path, inputs.arguments)
+        case model.WheelAction():
+            named = tuple(f"--{name}={value}" for name, value in values.items())
+            return works.WheelWork(action.package, action.entry_point, inputs.arguments or named)
+    assert isinstance(action, model.PipelineAction)
+    request = replace(
+        action.request,
+        refresh=tuple(resolve(name, run, own) for name in action.request.refresh),
+        full_refresh=tuple(resolve(name, run, own) for name in action.request.full_refresh),
+        full_refresh_all=action.request.full_refresh_all or run.request.overrides.full_refresh,
+        parameters=values,
+    )
+    return works.PipelineWork(run.project.pipelines[action.pipeline_key].pipeline, request)
+
+
+def _read_variables(file: str) -> dict[str, str]:
+    try:
+        lines = Path(file).read_text(encoding="utf-8-sig").splitlines()
+    except (OSError, UnicodeError) as error:
+        raise HeadraceError("UNREADABLE_FILE", f"{file} cannot be read as UTF-8 text: {error}") from None
+    variables = {}
+    for number, line in enumerate(lines, 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            name, equals, value = line.partition("=")
+            if not equals or not name.strip().isidentifier():
+                raise HeadraceError("INVALID_VALUE", f"Line {number} of {file} is not KEY=VALUE.")
+            variables[name.strip()] = value
+    return variables
+
+
+def _with_secrets(values: Mapping[str, str], project: Project) -> dict[str, str]:
+    def secret(match: re.Match[str]) -> str:
+        if (found := project.settings.secrets.get(match[1], {}).get(match[2])) is None:
+            raise HeadraceError("SECRET_NOT_FOUND", f"{match[0]} has no value. Add it to `secrets` in headrace.yml.")
+        return found
+
+    return {name: _SECRET.sub(secret, value) for name, value in values.items()}

@@ -1,0 +1,64 @@
+"""Emptying the outbox, beside the runs and never in their way."""
+
+from __future__ import annotations
+
+import threading
+import time
+
+from headrace.events.runs import Entry
+from headrace.jobs.notices import Notice, missing_setting
+from headrace.project.job import Recipient
+from headrace.project.model import Settings
+from headrace.state.outbox import Letter, Outbox
+
+GIVE_UP_SECONDS = 3600
+#: How long other processes keep off a letter that is being sent.
+_CLAIM_SECONDS = 60
+_FIRST_PAUSE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 300
+
+
+class Courier:
+    """Each try has a daemon thread, so a silent endpoint holds up neither other letters nor the process's exit."""
+
+    def __init__(self, settings: Settings, outbox: Outbox) -> None:
+        self._settings = settings
+        self._outbox = outbox
+        self._sending: list[threading.Thread] = []
+
+    def dispatch(self, now: float) -> float | None:
+        """Starts the tries that are due. Gives the time at which there is more to do; None if there is nothing."""
+        self._sending = [thread for thread in self._sending if thread.is_alive()]
+        later = []
+        for letter in self._outbox.first_letters():
+            expired = now > letter.created_at + GIVE_UP_SECONDS
+            if not expired and missing_setting(self._settings, Recipient(letter.channel, letter.address)):
+                continue  # A process with other settings may still come by.
+            if letter.due_at > now:
+                later.append(letter.due_at)
+            elif self._outbox.claim(letter, now + _CLAIM_SECONDS):
+                thread = threading.Thread(target=self._give_up if expired else self._try, args=[letter], daemon=True)
+                self._sending.append(thread)
+                thread.start()
+        return now if self._sending else min(later, default=None)
+
+    def _try(self, letter: Letter) -> None:
+        from headrace.jobs.channels import Undelivered, deliver  # ssl and email are slow to import
+
+        try:
+            deliver(self._settings, Recipient(letter.channel, letter.address), Notice(**letter.notice))
+        except Undelivered as error:
+            if error.worth_retrying:
+                pause = min(_FIRST_PAUSE_SECONDS * 4 ** min(letter.tries, 10), _LONGEST_PAUSE_SECONDS)
+                self._settle(letter, "PENDING", str(error), time.time() + pause)
+            else:
+                self._settle(letter, "FAILED", str(error))
+        else:
+            self._settle(letter, "SENT")
+
+    def _give_up(self, letter: Letter) -> None:
+        self._settle(letter, "FAILED", f"Not delivered within {GIVE_UP_SECONDS // 60} minutes")
+
+    def _settle(self, letter: Letter, status: str, detail: str = "", retry_at: float | None = None) -> None:
+        news = Notice(**letter.notice).news(letter.address, status, detail)
+        self._outbox.settle(letter, Entry(letter.run_id, time.time(), news), retry_at)

@@ -1,0 +1,128 @@
+"""Carrying out one run of a job, or one repair of it: doing what the state machine decides."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterable
+
+from headrace.errors import HeadraceError
+from headrace.events import Event, runs
+from headrace.events.runs import Result
+from headrace.jobs import machine
+from headrace.jobs.attempts import TaskRun
+from headrace.jobs.halt import Halt, after
+from headrace.jobs.history import RunHistory
+from headrace.jobs.notices import ON_DURATION, ON_START
+from headrace.jobs.parameters import settle_job_parameters
+from headrace.jobs.references import RunScope
+from headrace.jobs.repair import Kept
+from headrace.jobs.request import RunRequest
+from headrace.jobs.run_if import Ending
+from headrace.jobs.selection import select_tasks
+from headrace.jobs.services import Services
+from headrace.project.job import Job, SkippedAction
+
+
+class JobRun:
+    def __init__(self, services: Services, job: Job, request: RunRequest, history: RunHistory, kept: Kept) -> None:
+        self.job = job
+        self.history = history
+        self.halt = Halt()
+        self._services = services
+        self._request = request
+        self._kept = kept
+        self._task_halts = {key: Halt() for key in job.tasks}
+        self._notifier = services.notifier(job, history, job.alerts)
+        self._tasks = select_tasks(job.tasks, request.only)
+        self._state, self._first_decisions = machine.begin(self._tasks, kept.endings)
+        self._group = asyncio.TaskGroup()
+
+    def cancel(self, task: str | None, reason: str) -> None:
+        """The whole run, or one task: then failure handlers still run."""
+        if halt := self.halt if task is None else self._task_halts.get(task):
+            halt.fire(Result.CANCELED, reason)
+
+    def record(self, event: Event) -> None:
+        self._services.journal.record(self.history, event)
+
+    def end_unstarted(self, result: Result, reason: str) -> None:
+        unreached = Result.UPSTREAM_FAILED if result == Result.FAILED else Result.UPSTREAM_CANCELED
+        for key, task in self.history.tasks.items():
+            if task.result is None:
+                self.record(runs.TaskEnded(key, unreached, "The run did not start."))
+        self._end(result, reason)
+
+    async def carry_out(self, started_at: float) -> None:
+        """`started_at` is when the run first started, before any repair."""
+        journal, limit = self._services.journal, self.job.timeout_seconds
+        try:
+            scope = RunScope(self._services.project, self.job, self._request, self.history, started_at)
+            self._scope = settle_job_parameters(scope)
+        except HeadraceError as error:
+            self.end_unstarted(Result.FAILED, journal.redact(f"{error.name}: {error.message}"))
+            return
+        self.record(runs.RunStarted(journal.for_the_record(self._scope.parameters)))
+        self._notifier.tell(ON_START)
+        for key, task in self.history.tasks.items():
+            if key not in self._tasks and task.result is None:
+                self.record(runs.TaskEnded(key, Result.DISABLED, "--only leaves it out."))
+        with (
+            after(limit, lambda: self.halt.fire(Result.TIMEDOUT, f"The job ran past its timeout of {limit} s.")),
+            after(self.job.alerts.warn_after_seconds, self._warn_of_duration),
+            self.halt.watched(self._stop),
+        ):
+            async with self._group:
+                self._act(self._first_decisions)
+        result = machine.run_result(self._state)
+        self._end(result, self.halt.reason if self._state.stopped else self._explain(result))
+
+    def _act(self, decisions: Iterable[machine.Decision]) -> None:
+        for decision in decisions:
+            if decision.result is None:
+                self.record(runs.TaskReady(decision.task, decision.reason))
+                self._group.create_task(self._run_task(decision.task, decision.reason))
+            else:
+                self.record(runs.TaskEnded(decision.task, decision.result, decision.reason))
+                alerts = self._tasks[decision.task].alerts
+                notifier = self._services.notifier(self.job, self.history, alerts, task_key=decision.task)
+                notifier.tell_end(decision.result, decision.reason)
+
+    async def _run_task(self, key: str, reason: str) -> None:
+        task = self._tasks[key]
+        if isinstance(action := task.innermost.action, SkippedAction):
+            ending, reason = Ending(Result.SKIPPED), f"headrace.yml skips {action.setting}."
+            self.record(runs.RunWarned("TASK_SKIPPED", f"{key} did not run: {reason}"))
+        else:
+            with self.halt.passed_to(self._task_halts[key]) as halt:
+                done = self._kept.iterations.get(key, {})
+                end = await TaskRun(self._services, self._scope, task, key, halt, done=done).carry_out()
+            ending = Ending(Result(end.result), end.outcome)
+            reason = halt.reason if end.result == halt.result else reason
+        self.record(runs.TaskEnded(key, ending.result, reason))
+        self._state, decisions = machine.finish(self._state, key, ending)
+        self._act(decisions)
+
+    def _stop(self) -> None:
+        assert self.halt.result is not None
+        self._state, decisions = machine.stop(self._state, self.halt.result)
+        self._act(decisions)
+
+    def _warn_of_duration(self) -> None:
+        message = f"The run has taken longer than the expected {self.job.alerts.warn_after_seconds} s."
+        self.record(runs.RunWarned("DURATION_EXCEEDED", message))
+        self._notifier.tell(ON_DURATION, detail=message)
+
+    def _explain(self, result: Result) -> str:
+        if result == Result.SKIPPED:
+            return "Every task is disabled."
+        causes = self.history.causes_of_failure()
+        if not causes:
+            return ""
+        key, task = next(iter(causes.items()))
+        others = f" (as did {len(causes) - 1} more)" if len(causes) > 1 else ""
+        return f"Task '{key}' ended {task.result}{others}: {task.error}"
+
+    def _end(self, result: Result, reason: str) -> None:
+        self.record(runs.RunEnded(result, reason))
+        self._notifier.tell_end(result, reason)
+        self._services.journal.flush()
