@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import getpass
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,16 +71,19 @@ class Assignment:
     #: `embedded`, `spark` or an `sc://` address.
     engine: str = "embedded"
     run: RunContext | None = None
-    #: What `${workspace.file_path}` stands for; paths below it are the project's files.
+    #: Where Databricks would put the project's files; paths below it stand for those below `project_root`.
     workspace_path: str | None = None
-    #: pip requirement lines, with absolute paths for local wheels and files.
+    #: pip requirement lines, with absolute paths for local wheels and files. A path may hold wildcards.
     requirements: tuple[str, ...] = ()
+    #: Here and in `spark_conf`, a value may be `{{secrets/scope/key}}`.
     environment_variables: Mapping[str, str] = field(default_factory=dict)
     spark_conf: Mapping[str, str] = field(default_factory=dict)
     #: Scope to key to value. No value leaves the task's supervisor unredacted.
     secrets: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
     #: Group name to members, for `is_account_group_member`.
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    user: str = field(default_factory=getpass.getuser)
+    log_limit_bytes: int = 2_000_000
     #: How many `dbutils.notebook.run` calls lie between the task and this process.
     depth: int = 0
 
