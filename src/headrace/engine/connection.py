@@ -49,6 +49,12 @@ class Engine:
                 self._send_settings(self._connected, settings)
             self._settings.update(settings)
 
+    def reset(self, key: str) -> None:
+        with self._connecting, self._errors():
+            self._settings.pop(key, None)
+            if self._connected:
+                self._connected.config(proto.ConfigRequest.Operation(unset=proto.ConfigRequest.Unset(keys=[key])))
+
     def setting(self, key: str) -> str | None:
         """The engine's own value, which is its default unless `configure` set one."""
         operation = proto.ConfigRequest.Operation(get_option=proto.ConfigRequest.GetOption(keys=[key]))

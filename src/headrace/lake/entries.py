@@ -80,6 +80,8 @@ class Entry(Stored):
     text: str | None = None
     namespace: Name = ()
     columns: tuple[Parameter, ...] = ()
+    #: What a view's query called its columns, if the query has a `*`.
+    query_columns: tuple[str, ...] = ()
     parameters: tuple[Parameter, ...] = ()
     returns: str | None = None
     #: The id of the pipeline that alone may write the table.

@@ -38,7 +38,8 @@ class Transaction:
         self.added: list[DataFile] = []
         self.removed: list[DataFile] = []
         self.change_files: list[DataFile] = []
-        self.committed: int | None = None
+        #: From the moment the commit is tried, its files must be kept, even if the attempt is interrupted.
+        self.may_have_landed = False
         self._definition = snapshot.definition if snapshot else None
         self._markers: dict[str, int] = {}
 
@@ -52,6 +53,15 @@ class Transaction:
     def files(self) -> tuple[DataFile, ...]:
         """Those of the version that this transaction started from."""
         return self.snapshot.files if self.snapshot else ()
+
+    @property
+    def is_defined(self) -> bool:
+        return self._definition is not None
+
+    @property
+    def has_changes(self) -> bool:
+        is_redefined = not self.snapshot or self.snapshot.definition != self._definition
+        return is_redefined or bool(self.added or self.removed or self._markers)
 
     def define(self, definition: Definition) -> None:
         definition.check()
@@ -105,8 +115,8 @@ class Transaction:
             **(info or {}),
         }
         header = {"commitInfo": {key: value for key, value in details.items() if value is not None}}
+        self.may_have_landed = True
         log.write_commit(self.path, version, [header, *self._table_actions(now), *self._file_actions(now, data_change)])
-        self.committed = version
         self._checkpoint(version)
         return version
 

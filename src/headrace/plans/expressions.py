@@ -73,6 +73,17 @@ def function_of(parameters: Iterable[str], body: Callable[..., Expression]) -> E
     return Expression(lambda_function=Expression.LambdaFunction(function=result, arguments=variables))
 
 
+def ascending(value: Expression) -> Expression.SortOrder:
+    order = Expression.SortOrder
+    return order(child=value, direction=order.SORT_DIRECTION_ASCENDING, null_ordering=order.SORT_NULLS_FIRST)
+
+
+def row_number(partition_by: Iterable[Expression], order_by: Iterable[Expression]) -> Expression:
+    order = map(ascending, order_by)
+    window = Expression.Window(window_function=call("row_number"), partition_spec=partition_by, order_spec=order)
+    return Expression(window=window)
+
+
 def when(condition: Expression, value: Expression, otherwise: Expression) -> Expression:
     return call("when", condition, value, otherwise)
 

@@ -14,6 +14,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from sqlglot import exp
 
 from headrace.plans.dialect import to_sql
+from headrace.plans.expressions import ascending
 from headrace.plans.names import Name, quoted
 from headrace.plans.types import parse_schema
 
@@ -55,6 +56,10 @@ def with_tables(root: Relation, tables: Mapping[str, Relation]) -> Relation:
 
 def local(rows: pa.Table, schema: t.StructType) -> Relation:
     return Relation(local_relation=proto.LocalRelation(data=arrow_bytes(rows), schema=schema.json()))
+
+
+def empty(schema: t.StructType) -> Relation:
+    return Relation(local_relation=proto.LocalRelation(schema=schema.json()))
 
 
 def rows(schema: str | t.StructType, values: Iterable[Sequence[Any]] = ()) -> Relation:
@@ -99,6 +104,10 @@ def renamed(relation: Relation, names: Iterable[str]) -> Relation:
 
 def where(relation: Relation, condition: Expression) -> Relation:
     return Relation(filter=proto.Filter(input=relation, condition=condition))
+
+
+def ordered(relation: Relation, keys: Iterable[Expression]) -> Relation:
+    return Relation(sort=proto.Sort(input=relation, order=map(ascending, keys), is_global=True))
 
 
 def limit(relation: Relation, count: int) -> Relation:

@@ -1,0 +1,72 @@
+"""Values as SQL syntax, so that a bound value stays a value."""
+
+from __future__ import annotations
+
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+
+from pyspark.sql import types as t
+from pyspark.sql.connect.expressions import LiteralExpression
+from pyspark.sql.connect.proto import Expression
+from sqlglot import exp
+
+from headrace.errors import HeadraceError
+from headrace.plans.cursor import Cursor
+from headrace.plans.types import type_sql
+
+_CONSTRUCTORS = ("array", "map", "struct", "named_struct", "map_from_arrays")
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def cast_sql(value: exp.Expr, data_type: t.DataType) -> exp.Expr:
+    return exp.Cast(this=value, to=Cursor(type_sql(data_type)).data_type())
+
+
+def value_sql(value: object) -> exp.Expr:
+    """A Python value, of the type that PySpark would infer for it."""
+    match value:
+        case None:
+            return exp.Null()
+        case bool():
+            return exp.Boolean(this=value)
+        case str():
+            return exp.Literal.string(value)
+        case int():
+            return exp.Literal.number(value) if value >= 0 else exp.Paren(this=exp.Literal.number(value))
+        case float():
+            return cast_sql(exp.Literal.string(repr(value).replace("inf", "Infinity")), t.DoubleType())
+        case Decimal():
+            whole, _, fraction = f"{abs(value):f}".partition(".")
+            decimal = t.DecimalType(max(len(whole.lstrip("0")) + len(fraction), 1), len(fraction))
+            return cast_sql(exp.Literal.string(f"{value:f}"), decimal)
+        case datetime():
+            return _call("timestamp_micros", value_sql((value.astimezone(UTC) - _EPOCH) // timedelta(microseconds=1)))
+        case date():
+            return cast_sql(exp.Literal.string(value.isoformat()), t.DateType())
+        case bytes() | bytearray():
+            return _call("unhex", exp.Literal.string(value.hex()))
+        case list():
+            return _call("array", *map(value_sql, value))
+    raise _invalid(type(value).__name__)
+
+
+def argument_sql(argument: Expression) -> exp.Expr:
+    """An argument of `spark.sql`: a literal, or an array, map or struct of literals."""
+    function = argument.unresolved_function
+    if argument.HasField("literal"):
+        if argument.literal.HasField("timestamp"):
+            return _call("timestamp_micros", value_sql(argument.literal.timestamp))
+        return value_sql(LiteralExpression._to_value(argument.literal))
+    if argument.HasField("alias"):
+        return exp.Alias(this=argument_sql(argument.alias.expr), alias=exp.to_identifier(argument.alias.name[0], True))
+    if function.function_name in _CONSTRUCTORS:
+        return _call(function.function_name, *map(argument_sql, function.arguments))
+    raise _invalid("an expression")
+
+
+def _call(function: str, *arguments: exp.Expr) -> exp.Expr:
+    return exp.Anonymous(this=function, expressions=list(arguments))
+
+
+def _invalid(what: str) -> HeadraceError:
+    return HeadraceError("INVALID_SQL_ARG", f"A SQL parameter is a literal, array, map or struct, not {what}.")

@@ -1,0 +1,42 @@
+"""The values of a statement's `:name` and `?` markers."""
+
+from __future__ import annotations
+
+from pyspark.sql.connect import proto
+from pyspark.sql.types import StringType
+from sqlglot import exp
+
+from headrace.errors import HeadraceError
+from headrace.plans.literals import argument_sql, cast_sql
+from headrace.query.context import QueryContext
+
+
+class Markers:
+    """The statement's own arguments come first, then the session's values."""
+
+    def __init__(self, context: QueryContext, sql: proto.SQL | None = None) -> None:
+        self._context = context
+        self._named = dict(sql.named_arguments) if sql else {}
+        self._positional = iter(sql.pos_arguments if sql else ())
+
+    def marker(self, name: str | None) -> exp.Expr:
+        argument = next(self._positional, None) if name is None else self._named.get(name)
+        if argument is not None:
+            return argument_sql(argument)
+        if name is not None and (value := self._context.marker_values(name)) is not None:
+            return exp.Literal.string(value)
+        shown = "?" if name is None else name
+        message = f"Found the unbound parameter: {shown}. Give it a value, as an argument, widget or task parameter."
+        raise HeadraceError("UNBOUND_SQL_PARAMETER", message, {"name": shown})
+
+    def text_of(self, constant: exp.Expr) -> str:
+        if constant.is_string or isinstance(constant, exp.RawString) or constant.is_int:
+            return constant.name or constant.sql()
+        if isinstance(constant, exp.Boolean):
+            return str(constant.this).lower()
+        from headrace.query.execute import evaluate  # Executing binds in turn.
+
+        value = evaluate(cast_sql(constant.copy(), StringType()), self._context)
+        if value is None:
+            raise HeadraceError("NOT_A_CONSTANT_STRING.NULL", "A name, path or option cannot be NULL.")
+        return str(value)

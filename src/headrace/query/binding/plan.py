@@ -1,0 +1,119 @@
+"""Binds a relation tree, node by node."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from pyspark.sql.connect.proto import Relation
+from sqlglot import exp
+
+from headrace.errors import HeadraceError, unsupported
+from headrace.plans import relations, walk
+from headrace.plans.cursor import SqlSyntaxError, parse_expression, parse_query
+from headrace.plans.dialect import to_sql
+from headrace.plans.names import lowered, quoted, reference_name, split_name
+from headrace.query import marks
+from headrace.query.binding.markers import Markers
+from headrace.query.binding.metadata_columns import carry_metadata
+from headrace.query.binding.session_values import fill_call, fill_sql
+from headrace.query.binding.sql_tables import extract_tables
+from headrace.query.context import QueryContext, TemporaryView
+from headrace.query.tables import is_path
+
+_REFUSED = {"ml_relation": "Spark ML", "relation_changes": "`changes()`; use table_changes", "extension": "plug-ins"}
+
+
+def bind(relation: Relation, context: QueryContext) -> Relation:
+    """A bound copy."""
+    relation = walk.copy(relation)
+    _bind(relation, context)
+    carry_metadata(relation)
+    return marks.bound(relation)
+
+
+def _bind(root: Relation, context: QueryContext) -> None:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        kind = node.WhichOneof("rel_type")
+        if marks.is_bound(node):
+            continue
+        if kind in _REFUSED:
+            raise unsupported(_REFUSED[kind])
+        if kind == "sql" or node.with_relations.root.HasField("sql"):
+            walk.replace(node, _bind_sql(node, context))
+        elif node.read.HasField("named_table"):
+            _bind_table(node, context)
+        else:
+            pending.extend(walk.inputs(_bind_expressions(node, context)))
+
+
+def _bind_sql(node: Relation, context: QueryContext) -> Relation:
+    sql = node.sql if node.HasField("sql") else node.with_relations.root.sql
+    given = {
+        lowered([frame.subquery_alias.alias]): TemporaryView(frame.subquery_alias.input, context.namespace)
+        for frame in node.with_relations.references
+    }
+    context = replace(context, temporary_views={**context.temporary_views, **given}) if given else context
+    tables: dict[str, Relation] = {}
+    query, _ = _bind_syntax(parse_query(sql.query, Markers(context, sql)), tables, context)
+    return marks.bound(relations.with_tables(relations.sql(query), tables))
+
+
+def _bind_expressions(node: Relation, context: QueryContext) -> Relation:
+    """Gives the node, which has moved down a level if its expressions name tables."""
+    tables: dict[str, Relation] = {}
+    for value in walk.expressions(node):
+        if value.HasField("unresolved_function"):
+            fill_call(value, context)
+        elif value.HasField("expression_string"):
+            # The engine has no tables of its own, so it can safely be the judge of what we cannot parse.
+            with suppress(SqlSyntaxError):
+                tree = parse_expression(value.expression_string.expression, Markers(context))
+                tree, changed = _bind_syntax(tree, tables, context)
+                if changed:
+                    value.expression_string.expression = to_sql(tree)
+    if not tables:
+        return node
+    node.CopyFrom(relations.with_tables(node, tables))
+    return node.with_relations.root
+
+
+def _bind_syntax(tree: exp.Expr, tables: dict[str, Relation], context: QueryContext) -> tuple[exp.Expr, bool]:
+    """Adds to `tables`, and tells whether the tree changed."""
+    holder, known = exp.Paren(this=tree), len(tables)
+
+    def reference(table: Relation) -> str:
+        _bind(table, context)
+        name = reference_name(len(tables))
+        tables[name] = table
+        return name
+
+    filled = fill_sql(holder, context)
+    extract_tables(holder, reference, context)
+    return holder.this.pop(), filled or len(tables) > known
+
+
+def _bind_table(node: Relation, context: QueryContext) -> None:
+    table = node.read.named_table
+    name = split_name(table.unparsed_identifier)
+    if view := context.temporary_views.get(lowered(name)):
+        rows = bind(view.relation, context.within(lowered(name), view.namespace))
+        _check_view_read(name, table.options, node.read.is_streaming and not walk.is_streaming(rows))
+        walk.replace(node, relations.alias(rows, name[-1]))
+    elif is_path(name):
+        walk.replace(node, relations.source(name[0].lower(), name[1:], table.options, streaming=node.read.is_streaming))
+    else:
+        table.options[marks.WRITTEN_NAME] = quoted(name)
+        table.unparsed_identifier = quoted(context.complete(name))
+    marks.bound(node)
+
+
+def _check_view_read(name: tuple[str, ...], options: Mapping[str, str], lacks_stream: bool) -> None:
+    if lacks_stream:
+        message = f"The view {quoted(name)} is read as a stream, but its query reads no stream."
+        raise HeadraceError("INCOMPATIBLE_BATCH_VIEW_READ", message)
+    if {"versionasof", "timestampasof", "readchangefeed"} & set(lowered(options)):
+        raise HeadraceError("UNSUPPORTED_FEATURE.TIME_TRAVEL", f"The view {quoted(name)} has no versions.")

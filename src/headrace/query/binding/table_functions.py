@@ -1,0 +1,70 @@
+"""The table-valued functions that are ours and not the engine's, as reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pyspark.sql.connect.proto import Relation
+from sqlglot import exp
+
+from headrace.errors import HeadraceError, unsupported
+from headrace.plans import relations
+from headrace.plans.names import split_name
+from headrace.query.binding.markers import Markers
+
+#: The format of a read through `read_files`, and the option that asks a table for its history.
+READ_FILES = "read_files"
+HISTORY = "headrace.history"
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: list[exp.Expr]
+    options: dict[str, str]
+    markers: Markers
+
+    def texts(self, least: int, most: int) -> list[str]:
+        if not least <= len(self.arguments) <= most:
+            count = str(least) if least == most else f"{least} to {most}"
+            message = f"`{self.name}` takes {count} arguments by position, not {len(self.arguments)}."
+            raise HeadraceError("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message)
+        return [self.markers.text_of(argument) for argument in self.arguments]
+
+
+def table_function(table: exp.Table, markers: Markers) -> Relation | None:
+    """None for one of the engine's, such as `range`."""
+    name = table.this.name.lower()
+    if table.db or name not in _FUNCTIONS:
+        return None
+    named = [argument for argument in table.this.expressions if isinstance(argument, exp.Kwarg)]
+    options = {".".join(_key_parts(option.this)): markers.text_of(option.expression) for option in named}
+    arguments = [argument for argument in table.this.expressions if not isinstance(argument, exp.Kwarg)]
+    return _FUNCTIONS[name](Call(name, arguments, options, markers))
+
+
+def history(describe: exp.Describe) -> Relation:
+    """`(DESCRIBE HISTORY t)` as a subquery."""
+    if describe.args.get("style") != "HISTORY" or not isinstance(describe.this, exp.Table):
+        raise unsupported("a DESCRIBE other than DESCRIBE HISTORY as a subquery")
+    return relations.table(tuple(part.name for part in describe.this.parts), {HISTORY: "true"})
+
+
+def _key_parts(key: exp.Expr) -> list[str]:
+    return [part.name for part in key.parts] if isinstance(key, exp.Column) else [key.name]
+
+
+def _table_changes(call: Call) -> Relation:
+    name, *bounds = call.texts(2, 3)
+    options = {"readChangeFeed": "true"}
+    for side, bound in zip(("starting", "ending"), bounds, strict=False):
+        options[side + ("Version" if bound.isdecimal() else "Timestamp")] = bound
+    return relations.table(("delta", name) if call.name.endswith("path") else split_name(name), options)
+
+
+_FUNCTIONS: dict[str, Callable[[Call], Relation]] = {
+    "read_files": lambda call: relations.source(READ_FILES, call.texts(1, 1), call.options),
+    "table_changes": _table_changes,
+    "table_changes_by_path": _table_changes,
+}

@@ -1,0 +1,84 @@
+"""What a query's meaning depends on."""
+
+from __future__ import annotations
+
+import getpass
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+
+from pyspark.sql.connect.proto import Relation
+from pyspark.sql.types import StructType
+
+from headrace.engine.connection import Engine
+from headrace.errors import HeadraceError
+from headrace.home import Home
+from headrace.lake.catalog import DEFAULT_NAMESPACE, Catalog
+from headrace.lake.entries import Entry
+from headrace.plans.names import Name, lowered, quoted
+from headrace.query.scratch import Scratch
+from headrace.query.settings import Settings
+
+GLOBAL_TEMP = "global_temp"
+
+#: Given a bound read, it may answer with the relation to take its place.
+Substitute = Callable[[Relation], Relation | None]
+
+
+@dataclass(frozen=True)
+class TemporaryView:
+    """Bound at each use, in the namespace where it was made."""
+
+    relation: Relation
+    namespace: Name
+
+
+@dataclass
+class QueryContext:
+    """A session has one. The body of a view is bound in a copy, which shares the session's mutable parts."""
+
+    catalog: Catalog
+    engine: Engine
+    settings: Settings
+    scratch: Scratch
+    #: Who is asking, and whose privileges count: they differ inside a view. None is the local user, who owns all.
+    principal: str | None = None
+    authority: str | None = None
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    namespace: Name = DEFAULT_NAMESPACE
+    #: By lower-case name: one part, or `global_temp` and one part.
+    temporary_views: dict[Name, TemporaryView] = field(default_factory=dict)
+    #: The value of a `:name` marker that the statement's own arguments do not give.
+    marker_values: Callable[[str], str | None] = lambda _: None
+    substitutes: list[Substitute] = field(default_factory=list)
+    #: Formats that user code has registered with the engine.
+    data_sources: set[str] = field(default_factory=set)
+    #: What was already read from files, by everything it depends on.
+    file_schemas: dict[Hashable, StructType] = field(default_factory=dict)
+    file_reads: dict[Hashable, Relation] = field(default_factory=dict)
+    #: The views whose bodies are being bound, outermost first.
+    inside: tuple[Name, ...] = ()
+
+    @property
+    def home(self) -> Home:
+        return self.catalog.home
+
+    @property
+    def user(self) -> str:
+        return self.principal or getpass.getuser()
+
+    def complete(self, name: Name, parts: int = 3) -> Name:
+        """A name as written, as the whole name of an object that has so many parts."""
+        if len(name) > parts:
+            message = f"{quoted(name)} has too many parts: at most {parts} are allowed here."
+            raise HeadraceError("IDENTIFIER_TOO_MANY_NAME_PARTS", message, {"identifier": quoted(name)})
+        return lowered((*self.namespace[: parts - len(name)], *name))
+
+    def within(self, view: Name, namespace: Name) -> QueryContext:
+        if view in self.inside:
+            cycle = " -> ".join(map(quoted, (*self.inside[self.inside.index(view) :], view)))
+            raise HeadraceError("RECURSIVE_VIEW", f"The view {quoted(view)} is defined by itself: {cycle}.")
+        return replace(self, namespace=namespace, inside=(*self.inside, view))
+
+    def as_owner_of(self, entry: Entry) -> QueryContext:
+        """For the SQL of a stored view or function, which sees nothing temporary."""
+        return replace(self.within(entry.name, entry.namespace), authority=entry.owner, temporary_views={})

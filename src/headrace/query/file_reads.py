@@ -1,0 +1,83 @@
+"""Reads of plain files. Our readers parse them; the engine gets Parquet."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from pyspark.sql import types as t
+from pyspark.sql.connect import proto
+from pyspark.sql.connect.proto import Relation
+
+from headrace.files import METADATA_TYPE, FileSource, Reader
+from headrace.lake.volumes import local_path
+from headrace.plans import relations
+from headrace.plans.types import parse_schema
+from headrace.query import access, marks
+from headrace.query.binding.metadata_columns import METADATA_COLUMN
+from headrace.query.binding.table_functions import READ_FILES
+from headrace.query.context import QueryContext
+from headrace.query.options import Options
+from headrace.query.scans import parquet_rows
+
+_READERS = {READ_FILES: Reader.READ_FILES, "cloudfiles": Reader.AUTO_LOADER}
+_FORMAT_OPTIONS = {Reader.READ_FILES: "format", Reader.AUTO_LOADER: "cloudFiles.format"}
+
+
+def paths_of(source: proto.Read.DataSource) -> list[str]:
+    option = Options(source.options).text("path")
+    return list(source.paths) or ([option] if option else [])
+
+
+def declared_schema(text: str) -> t.StructType | None:
+    """A reader's schema, which the client sends as JSON or DDL."""
+    if not text:
+        return None
+    return t.StructType.fromJson(json.loads(text)) if text.startswith("{") else parse_schema(text)
+
+
+def file_source(context: QueryContext, read: proto.Read) -> FileSource:
+    source, paths = read.data_source, paths_of(read.data_source)
+    for path in paths:
+        access.require_path(context, local_path(context.home, path), "READ VOLUME")
+    reader = _READERS.get(source.format.lower(), Reader.SPARK_READ)
+    options = {key: value for key, value in source.options.items() if key.lower() not in ("path", marks.WITH_METADATA)}
+    return FileSource(
+        context.home,
+        reader,
+        Options(options).text(_FORMAT_OPTIONS[reader]) if reader in _FORMAT_OPTIONS else source.format,
+        paths,
+        options,
+        declared_schema(source.schema),
+        streaming=read.is_streaming,
+        time_zone=context.settings.time_zone,
+    )
+
+
+def read_files(context: QueryContext, read: proto.Read, *, shape_only: bool) -> Relation:
+    """The files as they are now. They are parsed once for as long as they stay so."""
+    source = file_source(context, read)
+    files = source.list()
+    key = (read.SerializeToString(deterministic=True), context.settings.time_zone, tuple(files))
+    if key not in context.file_schemas:
+        context.file_schemas[key] = source.schema(files)
+    schema = context.file_schemas[key]
+    if shape_only:
+        return staged_rows(context, read, [], schema)
+    if key not in context.file_reads:
+        staged = source.stage(files, schema, context.scratch.new_folder(), metadata=wants_metadata(read))
+        context.file_reads[key] = staged_rows(context, read, staged.paths, schema)
+    return context.file_reads[key]
+
+
+def wants_metadata(read: proto.Read) -> bool:
+    return marks.WITH_METADATA in read.data_source.options
+
+
+def staged_rows(context: QueryContext, read: proto.Read, staged: Sequence[Path], schema: t.StructType) -> Relation:
+    """What takes the place of `read`, from files staged with `metadata=wants_metadata(read)`."""
+    if not wants_metadata(read):
+        return parquet_rows(context.engine, staged, schema)
+    rows = parquet_rows(context.engine, staged, t.StructType([*schema, t.StructField("_metadata", METADATA_TYPE)]))
+    return marks.resolved(relations.renamed(rows, [*schema.names, METADATA_COLUMN]))

@@ -1,0 +1,117 @@
+"""Resolving: each read of a bound plan becomes data that the engine can reach, at one version per table."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pyspark.sql.connect.proto import Relation
+from pyspark.sql.types import StructField, StructType
+
+from headrace.errors import HeadraceError, unsupported
+from headrace.lake.entries import Entry, Family, Kind
+from headrace.lake.snapshot import Snapshot
+from headrace.plans import relations, walk
+from headrace.plans.expressions import column
+from headrace.plans.names import split_name
+from headrace.plans.types import parse_type
+from headrace.query import access, marks, versions
+from headrace.query.binding import bind
+from headrace.query.binding.table_functions import HISTORY, READ_FILES
+from headrace.query.context import QueryContext, Substitute
+from headrace.query.file_reads import paths_of, read_files
+from headrace.query.options import Options
+from headrace.query.scans import no_rows, version_rows
+from headrace.query.tables import FILE_FORMATS, Table, find_table, table_of
+
+
+@dataclass
+class Resolver:
+    """One action's view of the data."""
+
+    #: Asked about each read before the context's own substitutes are.
+    substitute: Substitute | None = None
+    #: Only the result's schema is wanted, so nothing is read and a stream counts as a table.
+    shape_only: bool = False
+    #: The latest version of each table when it was first met. Fill it beforehand to choose.
+    snapshots: dict[Path, Snapshot] = field(default_factory=dict)
+
+    def resolve(self, bound: Relation, context: QueryContext) -> Relation:
+        relation = walk.copy(bound)
+        pending = [relation]
+        while pending:
+            node = pending.pop()
+            if marks.is_resolved(node):
+                continue
+            if node.HasField("read"):
+                walk.replace(node, marks.resolved(self._read(node, context)))
+            else:
+                pending.extend(walk.inputs(node))
+        return relation
+
+    def _read(self, node: Relation, context: QueryContext) -> Relation:
+        name = split_name(node.read.named_table.unparsed_identifier)
+        for substitute in filter(None, (self.substitute, *context.substitutes)):
+            if (standing_in := substitute(node)) is not None:
+                rows = self.resolve(standing_in, context)
+                break
+        else:
+            if node.read.is_streaming and not self.shape_only:
+                message = "Queries with streaming sources must be executed with writeStream.start(), or in a pipeline."
+                raise HeadraceError("STREAMING_QUERY_AS_BATCH", message)
+            rows = self._named(node, context) if name[-1] else self._source(node, context)
+        return relations.alias(rows, name[-1]) if name[-1] else walk.copy(rows)
+
+    def _named(self, node: Relation, context: QueryContext) -> Relation:
+        table = node.read.named_table
+        written = split_name(table.options.get(marks.WRITTEN_NAME, table.unparsed_identifier))
+        entry = context.catalog.get(Family.TABLE, split_name(table.unparsed_identifier), written)
+        options = Options(table.options)
+        is_past = any(map(options.text, ("versionAsOf", "timestampAsOf", "readChangeFeed", HISTORY)))
+        if is_past or (entry.kind != Kind.VIEW and entry.format == "delta"):
+            return self._delta(table_of(context, entry, "SELECT"), options, node, context)
+        access.require(context, entry, "SELECT")
+        owner = context.as_owner_of(entry)
+        return self.resolve(bind(stored_query(entry), owner), owner)
+
+    def _source(self, node: Relation, context: QueryContext) -> Relation:
+        source = node.read.data_source
+        source_format = source.format.lower() or "delta"
+        if source_format in (*FILE_FORMATS, READ_FILES, "cloudfiles"):
+            return read_files(context, node.read, shape_only=self.shape_only)
+        if source_format in context.data_sources:
+            return walk.copy(node)
+        if source_format != "delta":
+            raise unsupported(f"reading the format '{source.format}'")
+        if len(paths := paths_of(source)) != 1:
+            raise HeadraceError("DELTA_MULTIPLE_LOAD_PATHS", "A Delta table is loaded from exactly one path.")
+        if source.schema:
+            raise HeadraceError("DELTA_UNSUPPORTED_SCHEMA_DURING_READ", "A Delta table is read with its own schema.")
+        path = paths[0] if "/" in paths[0] else f"./{paths[0]}"
+        return self._delta(find_table(context, ("delta", path), "SELECT"), Options(source.options), node, context)
+
+    def _delta(self, table: Table, options: Options, node: Relation, context: QueryContext) -> Relation:
+        if table.path not in self.snapshots:
+            self.snapshots[table.path] = table.latest()
+        latest = self.snapshots[table.path]
+        if options.flag(HISTORY):
+            return versions.history_rows(latest)
+        if options.flag("readChangeFeed") or options.flag("readChangeData"):
+            if node.read.is_streaming:
+                return versions.changed_rows(context, latest, [])
+            return versions.change_feed(context, latest, options)
+        snapshot = versions.chosen_version(context, latest, options)
+        return no_rows(snapshot.definition.schema) if self.shape_only else version_rows(context.engine, snapshot)
+
+
+def stored_query(entry: Entry) -> Relation:
+    """The unbound rows of a view, or of a table over plain files."""
+    if entry.text is None:
+        assert entry.location is not None
+        schema = StructType([StructField(c.name, parse_type(c.type or "STRING")) for c in entry.columns])
+        return relations.source(entry.format, [entry.location], entry.properties, schema if entry.columns else None)
+    rows = relations.sql(entry.text)
+    # As in Spark, a view keeps the columns that it was made with, though `*` has come to mean more.
+    if entry.query_columns:
+        rows = relations.select(rows, map(column, entry.query_columns))
+    return relations.renamed(rows, [c.name for c in entry.columns]) if entry.columns else rows

@@ -1,0 +1,64 @@
+"""Reads of Parquet files and Delta versions, ready for the engine."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from pyspark.sql import types as t
+from pyspark.sql.connect.proto import Relation
+
+from headrace.engine.connection import Engine
+from headrace.errors import unsupported
+from headrace.lake.data_files import DataFile
+from headrace.lake.definition import COMMENT, Definition
+from headrace.lake.snapshot import Snapshot
+from headrace.plans import relations
+from headrace.plans.expressions import cast, literal
+from headrace.plans.types import relaxed_schema
+from headrace.query import marks
+
+
+def parquet_rows(engine: Engine, files: Sequence[Path], schema: t.StructType) -> Relation:
+    """A column that a file lacks is NULL."""
+    schema = relaxed_schema(schema)
+    if not files:
+        return marks.resolved(relations.empty(schema))
+    read = relations.source("parquet", map(engine.location, files), schema=schema)
+    # Sail names a column as the file does.
+    return marks.resolved(relations.renamed(read, schema.names))
+
+
+def file_rows(
+    engine: Engine, table: Path, definition: Definition, files: Iterable[DataFile], *extra: t.StructField
+) -> Relation:
+    """The rows in some of a table's files, under the table's columns and then `extra`."""
+    if definition.properties.get("delta.columnMapping.mode", "none") != "none":
+        raise unsupported("following the changes of a Delta table that another program gave column mapping")
+    schema = t.StructType([*definition.schema.fields, *extra])
+    groups: dict[tuple[tuple[str, str | None], ...], list[Path]] = defaultdict(list)
+    for file in files:
+        groups[() if file.holds_partition_columns else tuple(file.partition.items())].append(file.location(table))
+    reads = [
+        relations.with_columns(
+            parquet_rows(engine, paths, schema),
+            {name: cast(literal(value), definition.column(name).dataType) for name, value in partition},
+        )
+        for partition, paths in (groups or {(): []}).items()
+    ]
+    return marks.resolved(relations.union(reads))
+
+
+def version_rows(engine: Engine, snapshot: Snapshot) -> Relation:
+    options = {"versionAsOf": str(snapshot.version)}
+    return marks.resolved(relations.source("delta", [engine.location(snapshot.path)], options))
+
+
+def no_rows(schema: t.StructType) -> Relation:
+    """Stands for a table where only its shape matters."""
+    fields = [
+        t.StructField(f.name, f.dataType, f.nullable, {COMMENT: f.metadata[COMMENT]} if COMMENT in f.metadata else {})
+        for f in schema.fields
+    ]
+    return marks.resolved(relations.empty(t.StructType(fields)))

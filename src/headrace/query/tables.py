@@ -1,0 +1,64 @@
+"""Finding the Delta table that a name or a path stands for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from headrace.errors import HeadraceError
+from headrace.lake.entries import Entry, Family, Kind
+from headrace.lake.snapshot import Snapshot, find_snapshot
+from headrace.lake.volumes import local_path
+from headrace.plans.names import Name, lowered, quoted
+from headrace.query import access
+from headrace.query.context import QueryContext
+
+FILE_FORMATS = ("csv", "json", "parquet", "text", "binaryfile", "avro", "xml", "orc")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table by path has no entry."""
+
+    shown: str
+    path: Path
+    entry: Entry | None
+
+    def latest(self) -> Snapshot:
+        if snapshot := find_snapshot(self.path):
+            return snapshot
+        if self.path.exists():
+            raise HeadraceError("DELTA_MISSING_DELTA_TABLE", f"{self.shown} is not a Delta table.")
+        raise HeadraceError("PATH_NOT_FOUND", f"Path does not exist: {self.shown}.", {"path": self.shown})
+
+
+def is_path(name: Name) -> bool:
+    """Whether the name is format.`path`."""
+    return len(name) == 2 and name[0].lower() in ("delta", *FILE_FORMATS) and "/" in name[1]
+
+
+def find_entry(context: QueryContext, name: Name, as_written: Name | None = None) -> Entry:
+    """The stored table or view."""
+    if lowered(name) in context.temporary_views:
+        raise HeadraceError("EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE", f"{quoted(name)} is a temporary view, not a table.")
+    return context.catalog.get(Family.TABLE, context.complete(name), as_written or name)
+
+
+def find_table(context: QueryContext, name: Name, privilege: str) -> Table:
+    """`privilege` is what the caller needs on it: SELECT, MODIFY or MANAGE."""
+    if not is_path(name):
+        return table_of(context, find_entry(context, name), privilege)
+    if name[0].lower() != "delta":
+        raise HeadraceError("DELTA_MISSING_DELTA_TABLE", f"{quoted(name)} is not a Delta table.")
+    path = local_path(context.home, name[1])
+    access.require_path(context, path, "READ VOLUME" if privilege == "SELECT" else "WRITE VOLUME")
+    return Table(name[1], path, None)
+
+
+def table_of(context: QueryContext, entry: Entry, privilege: str) -> Table:
+    access.require(context, entry, privilege)
+    if entry.kind == Kind.VIEW:
+        raise HeadraceError("EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE", f"{entry.dotted} is a view, not a table.")
+    if entry.format != "delta":
+        raise HeadraceError("DELTA_MISSING_DELTA_TABLE", f"{entry.dotted} is a table of {entry.format} files, not Delta.")
+    return Table(entry.dotted, context.catalog.folder(entry), entry)

@@ -1,0 +1,116 @@
+"""Reading a table's past: time travel, history and the change feed."""
+
+from __future__ import annotations
+
+import json
+from datetime import UTC, datetime, timedelta
+
+from pyspark.sql import types as t
+from pyspark.sql.connect.proto import Relation
+
+from headrace.errors import HeadraceError
+from headrace.lake import log
+from headrace.lake.changes import Change, changes
+from headrace.lake.definition import CHANGE_COLUMNS, CHANGE_FEED
+from headrace.lake.snapshot import Snapshot
+from headrace.plans import relations
+from headrace.plans.expressions import call, cast, literal
+from headrace.query import marks
+from headrace.query.context import QueryContext
+from headrace.query.options import Options
+from headrace.query.scans import file_rows
+
+CHANGE_TYPE = t.StructField(CHANGE_COLUMNS[0], t.StringType())
+
+_HISTORY = """version BIGINT, timestamp TIMESTAMP, userId STRING, userName STRING, operation STRING,
+    operationParameters MAP<STRING, STRING>,
+    job STRUCT<jobId: STRING, jobName: STRING, jobRunId: STRING, runId: STRING, jobOwnerId: STRING, triggerType: STRING>,
+    notebook STRUCT<notebookId: STRING>, clusterId STRING, readVersion BIGINT, isolationLevel STRING,
+    isBlindAppend BOOLEAN, operationMetrics MAP<STRING, STRING>, userMetadata STRING, engineInfo STRING"""
+
+
+def chosen_version(context: QueryContext, latest: Snapshot, options: Options) -> Snapshot:
+    version, timestamp = options.integer("versionAsOf"), options.text("timestampAsOf")
+    if version is not None and timestamp is not None:
+        raise HeadraceError("INVALID_TIME_TRAVEL_SPEC", "Give a version or a timestamp, not both.")
+    if timestamp is not None:
+        moment = moment_of(context, timestamp)
+        if moment > (last := log.read_commit(latest.path, latest.version).timestamp):
+            message = f"{timestamp} is after the table's latest version, of {last}. Use that time or earlier."
+            raise HeadraceError("DELTA_TIMESTAMP_GREATER_THAN_COMMIT", message)
+        version = version_at(latest, moment)
+    return latest if version is None else latest.at(version)
+
+
+def version_at(latest: Snapshot, moment: datetime) -> int:
+    version = latest.version_at(moment)
+    if version is None:
+        message = f"{moment} is before the table's earliest version."
+        raise HeadraceError("DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION", message)
+    return version
+
+
+def first_version_since(latest: Snapshot, moment: datetime) -> int:
+    """One more than the latest version if none was committed at or after `moment`."""
+    before = latest.version_at(moment - timedelta(microseconds=1))
+    return log.versions(latest.path)[0] if before is None else before + 1
+
+
+def moment_of(context: QueryContext, text: str) -> datetime:
+    """A timestamp as the engine reads it, in the session's time zone."""
+    value = call("unix_micros", cast(literal(text), t.TimestampType()))
+    one_row = relations.rows("one INT", [(1,)])
+    microseconds = context.engine.collect(relations.select(one_row, [value]))[0][0].as_py()
+    return datetime.fromtimestamp(0, UTC) + timedelta(microseconds=microseconds)
+
+
+def history_rows(latest: Snapshot, limit: int | None = None) -> Relation:
+    def texts(values: dict[str, object] | None) -> list[tuple[str, str]]:
+        return [(key, value if isinstance(value, str) else json.dumps(value)) for key, value in (values or {}).items()]
+
+    def row(commit: log.Commit) -> tuple[object, ...]:
+        get = commit.info.get
+        who = (commit.version, commit.timestamp, get("userId"), get("userName"))
+        what = (get("operation"), texts(get("operationParameters")), None, None, get("clusterId"))
+        how = (get("readVersion"), get("isolationLevel"), get("isBlindAppend"), texts(get("operationMetrics")))
+        return (*who, *what, *how, get("userMetadata"), get("engineInfo"))
+
+    versions = [version for version in reversed(log.versions(latest.path)) if version <= latest.version][:limit]
+    return marks.resolved(relations.rows(_HISTORY, [row(log.read_commit(latest.path, v)) for v in versions]))
+
+
+def change_feed(context: QueryContext, latest: Snapshot, options: Options) -> Relation:
+    first, last = options.integer("startingVersion"), options.integer("endingVersion")
+    if (start := options.text("startingTimestamp")) is not None:
+        first = first_version_since(latest, moment_of(context, start))
+    if (end := options.text("endingTimestamp")) is not None:
+        last = version_at(latest, moment_of(context, end))
+    if first is None:
+        raise HeadraceError("DELTA_NO_START_FOR_CDC_READ", "A change feed needs startingVersion or startingTimestamp.")
+    last = latest.version if last is None else min(last, latest.version)
+    if first > last:
+        message = f"The change feed is asked to start at version {first}, after its end at version {last}."
+        raise HeadraceError("DELTA_INVALID_CDC_RANGE", message)
+    return changed_rows(context, latest, changes(latest.path, first, last))
+
+
+def changed_rows(context: QueryContext, latest: Snapshot, commits: list[Change]) -> Relation:
+    """These consecutive commits as Delta's change feed gives them, under the latest columns."""
+    for commit in commits:
+        if (commit is commits[0] or commit.redefined) and not latest.at(commit.version).definition.is_on(CHANGE_FEED):
+            message = f"No change data was recorded for version {commit.version}. Set the table property {CHANGE_FEED}."
+            raise HeadraceError("DELTA_MISSING_CHANGE_DATA", message)
+
+    def stamped(rows: Relation, version: int, microseconds: int) -> Relation:
+        values = (cast(literal(version), t.LongType()), call("timestamp_micros", literal(microseconds)))
+        return relations.with_columns(rows, dict(zip(CHANGE_COLUMNS[1:], values, strict=True)))
+
+    table = (context.engine, latest.path, latest.definition)
+    parts = []
+    for commit in commits:
+        reads = [file_rows(*table, commit.change_files, CHANGE_TYPE)] if commit.change_files else []
+        for files, change in ((commit.removed, "delete"), (commit.added, "insert")):
+            if files and not commit.change_files:
+                reads.append(relations.with_columns(file_rows(*table, files), {CHANGE_TYPE.name: literal(change)}))
+        parts += [stamped(rows, commit.version, round(commit.timestamp.timestamp() * 1000) * 1000) for rows in reads]
+    return marks.resolved(relations.union(parts or [stamped(file_rows(*table, (), CHANGE_TYPE), 0, 0)]))

@@ -1,0 +1,171 @@
+"""The clauses of a MERGE, UPDATE or DELETE, and the effect of each on the rows that it takes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pyspark.sql import types as t
+from pyspark.sql.connect.proto import Relation
+
+from headrace.errors import HeadraceError
+from headrace.lake import definition as keys
+from headrace.lake.definition import Definition
+from headrace.plans import expressions as e
+from headrace.plans import relations as r
+from headrace.plans.expressions import Expression
+from headrace.plans.names import Name, lowered, quoted
+from headrace.plans.statements.writes import Match
+from headrace.plans.types import find_field
+from headrace.query.execute import schema_of
+from headrace.query.writing.conform import check_no_identity_given, conformed
+from headrace.query.writing.evolution import fitted
+from headrace.query.writing.table_write import TableWrite
+
+FILE, ROW, ACTION = "__headrace_file", "__headrace_row", "__headrace_action"
+
+#: A value of None stands for DEFAULT.
+Assignments = tuple[tuple[Name, Expression | None], ...]
+
+
+@dataclass(frozen=True)
+class Clause:
+    match: Match
+    #: UPDATE, DELETE or INSERT
+    action: str
+    condition: Expression | None = None
+    #: None stands for `*`.
+    assignments: Assignments | None = ()
+    excepted: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Source:
+    """`rows` go by `alias`, and must be the same each time they are read."""
+
+    rows: Relation
+    alias: str
+    schema: t.StructType
+    condition: Expression
+
+
+def kept_source(write: TableWrite, rows: Relation, alias: str, condition: Expression) -> Source:
+    kept = write.keep(rows)
+    return Source(r.alias(kept, alias), alias, schema_of(kept, write.context), condition)
+
+
+def check_clauses(clauses: Sequence[Clause]) -> None:
+    if not clauses:
+        raise HeadraceError("DELTA_MERGE_MISSING_WHEN", "A MERGE needs at least one WHEN clause.")
+    for index, clause in enumerate(clauses):
+        if clause.condition is None and any(later.match == clause.match for later in clauses[index + 1 :]):
+            name = f"NON_LAST_{clause.match.replace(' ', '_')}_CLAUSE_OMIT_CONDITION"
+            raise HeadraceError(name, f"Of several WHEN {clause.match} clauses, only the last can omit its condition.")
+
+
+def evolve_for(write: TableWrite, alias: str, clauses: Sequence[Clause], source: Source) -> None:
+    """Adds the source's columns that a clause assigns to the table."""
+    assigned: set[str] = set()
+    for clause in clauses:
+        if clause.assignments is None:
+            assigned |= set(lowered(source.schema.names)) - set(lowered(clause.excepted))
+        else:
+            assigned |= {_unqualified(path, alias, write.definition)[0].lower() for path, _ in clause.assignments}
+    used = t.StructType([field for field in source.schema.fields if field.name.lower() in assigned])
+    write.transaction.define(fitted(write.definition, used, may_grow=True, casts=True))
+
+
+def effects_of(
+    write: TableWrite, target: Relation, alias: str, clauses: Sequence[Clause], source: Source | None, evolves: bool
+) -> Relation:
+    """One row for each that a clause takes: its new values, then the file and row that it replaces, and the action."""
+    taken: dict[Match, Relation] = {"MATCHED": target}
+    if source:
+        taken = {
+            "MATCHED": r.join(target, source.rows, source.condition),
+            "NOT MATCHED": r.join(source.rows, target, source.condition, "LEFT_ANTI"),
+            "NOT MATCHED BY SOURCE": r.join(target, source.rows, source.condition, "LEFT_ANTI"),
+        }
+    effects = []
+    for clause in clauses:
+        rows = taken[clause.match]
+        if clause.condition is not None:
+            rows, taken[clause.match] = r.where(rows, clause.condition), r.where(rows, e.not_true(clause.condition))
+        assignments = clause.assignments
+        if assignments is None:
+            assert source is not None
+            assignments = _from_source(write.definition, source, clause.excepted, evolves)
+        effects.append(_effect(write, rows, clause.action, _values(write.definition, alias, clause.action, assignments)))
+    return r.union(effects)
+
+
+def _effect(write: TableWrite, rows: Relation, action: str, values: dict[str, Expression]) -> Relation:
+    place = {FILE: t.IntegerType(), ROW: t.LongType()}
+    extra = [e.null(kind) if action == "INSERT" else e.cast(e.column(name), kind) for name, kind in place.items()]
+    selected = [*values.values(), *extra, e.literal(action)]
+    rows = r.select(rows, [e.aliased(value, f"_v{index}") for index, value in enumerate(selected)])
+    schema = schema_of(rows, write.context)
+    given = t.StructType([t.StructField(name, field.dataType) for name, field in zip(values, schema, strict=False)])
+    fitted(write.definition, given, may_grow=False, casts=True)
+    positions = {name: index for index, name in enumerate(values)}
+    carried = {name: index for index, name in enumerate((FILE, ROW, ACTION), len(values))}
+    return conformed(rows, schema, write.definition, positions, carried=carried)
+
+
+def _from_source(definition: Definition, source: Source, excepted: tuple[str, ...], evolves: bool) -> Assignments:
+    assignments = []
+    for column in definition.schema.fields:
+        if column.name.lower() in lowered(excepted):
+            continue
+        if found := find_field(source.schema, column.name):
+            assignments.append(((column.name,), e.column(source.alias, found.name)))
+        elif not evolves and not {keys.GENERATED, keys.IDENTITY_START} & column.metadata.keys():
+            message = f"Cannot resolve {column.name} for `*`: the source has only {', '.join(source.schema.names)}."
+            raise HeadraceError("DELTA_MERGE_UNRESOLVED_EXPRESSION", message)
+    return tuple(assignments)
+
+
+def _values(definition: Definition, alias: str, action: str, assignments: Assignments) -> dict[str, Expression]:
+    """By column. One that is left out gets its default or generated value."""
+    kept = [] if action == "INSERT" else [c.name for c in definition.schema.fields if keys.GENERATED not in c.metadata]
+    values = {name: e.column(alias, name) for name in kept}
+    paths: list[Name] = []
+    for written, value in assignments:
+        first, *fields = _unqualified(written, alias, definition)
+        column = definition.column(first)
+        path = lowered((first, *fields))
+        if any(path[: len(other)] == other[: len(path)] for other in paths):
+            raise HeadraceError("DELTA_CONFLICT_SET_COLUMN", f"{quoted(path)} is assigned more than once.")
+        paths.append(path)
+        if action == "UPDATE" and keys.IDENTITY_START in column.metadata:
+            message = f"The identity column {column.name} cannot be updated."
+            raise HeadraceError("DELTA_IDENTITY_COLUMNS_UPDATE_NOT_SUPPORTED", message)
+        if value is None:
+            values.pop(column.name, None)
+        else:
+            whole = values.get(column.name, e.null(column.dataType))
+            values[column.name] = _with_field(whole, column.dataType, fields, value)
+    if action == "INSERT":
+        check_no_identity_given(definition, values)
+    return values
+
+
+def _with_field(whole: Expression, data_type: t.DataType, path: Sequence[str], value: Expression) -> Expression:
+    if not path:
+        return value
+    if not isinstance(data_type, t.StructType) or not find_field(data_type, path[0]):
+        raise HeadraceError("FIELD_NOT_FOUND", f"There is no field {path[0]} in {data_type.simpleString()}.")
+    parts = []
+    for field in data_type.fields:
+        part = e.field_of(whole, field.name)
+        is_on_path = field.name.lower() == path[0].lower()
+        parts += [e.literal(field.name), _with_field(part, field.dataType, path[1:], value) if is_on_path else part]
+    return e.call("named_struct", *parts)
+
+
+def _unqualified(path: Name, alias: str, definition: Definition) -> Name:
+    for depth in (1, 2, 3):
+        if len(path) > depth and path[depth - 1].lower() == alias.lower():
+            is_struct = (found := find_field(definition.schema, path[0])) and isinstance(found.dataType, t.StructType)
+            return path if is_struct and not find_field(definition.schema, path[depth]) else path[depth:]
+    return path

@@ -1,0 +1,141 @@
+"""UPDATE, DELETE and MERGE as one procedure, all of whose expressions the engine evaluates.
+
+The files that may change are copied with a number on each row. The clauses turn those rows and the source's into
+effects, which are computed once. Only the files with an effect are written again.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pyspark.sql.connect.proto import Relation
+
+from headrace.errors import HeadraceError
+from headrace.lake.data_files import DataFile
+from headrace.lake.definition import CHANGE_FEED
+from headrace.plans import expressions as e
+from headrace.plans import relations as r
+from headrace.plans.expressions import Expression
+from headrace.query.execute import collect
+from headrace.query.versions import CHANGE_TYPE
+from headrace.query.writing.clauses import ACTION, FILE, ROW, Clause, Source, check_clauses, effects_of, evolve_for
+from headrace.query.writing.conform import numbered
+from headrace.query.writing.table_write import TableWrite
+
+_FILES_PER_QUERY = 200
+#: Up to this many bytes, copying the whole table is quicker than a query to find the files that matter.
+_SMALL_TABLE = 4 << 20
+
+
+@dataclass(frozen=True)
+class Counts:
+    updated: int = 0
+    deleted: int = 0
+    inserted: int = 0
+    copied: int = 0
+
+
+def change_rows(
+    write: TableWrite, alias: str, clauses: Sequence[Clause], source: Source | None = None, *, evolves: bool = False
+) -> Counts:
+    """Adds the change to the write's transaction. Without a source, every row of the table is MATCHED."""
+    check_clauses(clauses)
+    transaction = write.transaction
+    if source is None and clauses[0].action == "DELETE" and clauses[0].condition is None:
+        transaction.remove(transaction.files)
+        return Counts(deleted=transaction.rows_in(transaction.files))
+    if source and evolves:
+        evolve_for(write, alias, clauses, source)
+    files = _files_that_matter(write, alias, clauses, source)
+    target = _with_row_numbers(write, files)
+    effects = effects_of(write, r.alias(target, alias), alias, clauses, source, evolves)
+    effects = write.keep(numbered(effects, write.definition))
+    counts, changed = _count(write, effects, clauses)
+    if not counts:
+        return Counts()
+
+    def columns(rows: Relation, *more: Expression) -> Relation:
+        return r.select(rows, [*map(e.column, write.definition.schema.names), *more])
+
+    def doing(*actions: str) -> Relation:
+        return r.where(effects, e.call("in", e.column(ACTION), *map(e.literal, actions)))
+
+    new_rows = [columns(doing("UPDATE", "INSERT"))]
+    if changed:
+        in_changed_files = r.where(target, e.call("in", e.column(FILE), *map(e.literal, changed)))
+        new_rows.append(columns(_having_effect(in_changed_files, effects, "LEFT_ANTI")))
+    added, removed = write.stage(r.union(new_rows)), [files[number] for number in changed]
+    transaction.add(added)
+    transaction.remove(removed)
+    if removed and write.definition.is_on(CHANGE_FEED):
+        feed = {
+            "update_preimage": _having_effect(target, doing("UPDATE"), "LEFT_SEMI"),
+            "update_postimage": doing("UPDATE"),
+            "delete": _having_effect(target, doing("DELETE"), "LEFT_SEMI"),
+            "insert": doing("INSERT"),
+        }
+        parts = [columns(rows, e.aliased(e.literal(change), CHANGE_TYPE.name)) for change, rows in feed.items()]
+        transaction.change_files += write.write_files(r.union(parts), change_data=True)
+    copied = transaction.rows_in(removed) - counts["UPDATE"] - counts["DELETE"]
+    return Counts(counts["UPDATE"], counts["DELETE"], counts["INSERT"], copied)
+
+
+def _files_that_matter(
+    write: TableWrite, alias: str, clauses: Sequence[Clause], source: Source | None
+) -> Sequence[DataFile]:
+    files = write.transaction.files
+    if len(files) <= 2 and sum(file.size for file in files) <= _SMALL_TABLE:
+        return files
+    numbers: list[int] = []
+    for rows in _with_file_numbers(write, files):
+        rows = r.alias(rows, alias)
+        found = [r.join(rows, source.rows, source.condition, "LEFT_SEMI")] if source else []
+        for clause in clauses:
+            if source is None or clause.match == "NOT MATCHED BY SOURCE":
+                found.append(rows if clause.condition is None else r.where(rows, clause.condition))
+        touched = r.distinct(r.union([r.select(part, [e.column(FILE)]) for part in found]))
+        numbers += collect(touched, write.context)[0].to_pylist()
+    return [files[number] for number in sorted(numbers)]
+
+
+def _with_file_numbers(write: TableWrite, files: Sequence[DataFile]) -> Iterator[Relation]:
+    reads = [r.with_columns(write.rows([file]), {FILE: e.literal(number)}) for number, file in enumerate(files)]
+    for start in range(0, len(reads), _FILES_PER_QUERY):
+        yield r.union(reads[start : start + _FILES_PER_QUERY])
+
+
+def _with_row_numbers(write: TableWrite, files: Sequence[DataFile]) -> Relation:
+    number = {ROW: e.call("monotonically_increasing_id")}
+    parts = [write.keep(r.with_columns(rows, number)) for rows in _with_file_numbers(write, files)]
+    return r.union(parts) if parts else r.with_columns(write.rows([]), {FILE: e.literal(0), ROW: e.literal(0)})
+
+
+def _having_effect(target: Relation, effects: Relation, kind: str) -> Relation:
+    keys = r.select(effects, [e.aliased(e.column(name), f"{name}_effect") for name in (FILE, ROW)])
+    return r.join(target, keys, e.all_of(e.call("==", e.column(n), e.column(f"{n}_effect")) for n in (FILE, ROW)), kind)
+
+
+def _count(write: TableWrite, effects: Relation, clauses: Sequence[Clause]) -> tuple[Counter[str], list[int]]:
+    """Rows by action, and the numbers of the files that change."""
+    times, action = e.aliased(e.call("count", e.literal(1)), "times"), e.call("max", e.column(ACTION))
+    per_row = r.aggregate(effects, [e.column(FILE), e.column(ROW)], [times, e.aliased(action, ACTION)])
+    totals = [e.aliased(e.call(total, e.column("times")), total) for total in ("count", "max")]
+    matched = [clause for clause in clauses if clause.match == "MATCHED"]
+    only_deletes = len(matched) == 1 and matched[0].action == "DELETE" and matched[0].condition is None
+    counts: Counter[str] = Counter()
+    changed = set()
+    for row in collect(r.aggregate(per_row, [e.column(FILE), e.column(ACTION)], totals), write.context).to_pylist():
+        if row[ACTION] == "INSERT":
+            counts["INSERT"] += row["max"]
+            continue
+        if row["max"] > 1 and not only_deletes:
+            message = (
+                "Cannot perform MERGE, as multiple source rows matched and attempted to modify the same target row. "
+                "Keep one source row for each key first."
+            )
+            raise HeadraceError("DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE", message)
+        counts[row[ACTION]] += row["count"]
+        changed.add(row[FILE])
+    return counts, sorted(changed)

@@ -1,0 +1,177 @@
+"""Appending and overwriting, as INSERT, `DataFrame.write` and streams do."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+
+from pyspark.sql import types as t
+from pyspark.sql.connect.proto import Relation
+
+from headrace.errors import HeadraceError, unsupported
+from headrace.lake import definition as keys
+from headrace.lake.data_files import DataFile
+from headrace.lake.definition import Definition
+from headrace.plans import expressions as e
+from headrace.plans import relations
+from headrace.plans.expressions import Expression
+from headrace.plans.names import lowered
+from headrace.query.context import QueryContext
+from headrace.query.execute import prepare
+from headrace.query.options import Options, illegal_option
+from headrace.query.versions import CHANGE_TYPE
+from headrace.query.writing.clauses import Clause, kept_source
+from headrace.query.writing.conform import check_no_identity_given, conformed, numbered, positions_by_name
+from headrace.query.writing.constraints import Rule
+from headrace.query.writing.evolution import fitted, table_schema
+from headrace.query.writing.row_changes import change_rows
+from headrace.query.writing.table_write import TableWrite
+
+AUTO_MERGE = "spark.databricks.delta.schema.autoMerge.enabled"
+
+_OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"
+_MARKER_SETTINGS = "spark.databricks.delta.write."
+
+
+@dataclass(frozen=True)
+class Save:
+    overwrite: bool = False
+    #: Which rows an overwrite replaces, if not all: by a condition, by the new rows' partitions or by their keys.
+    replace_where: Expression | None = None
+    dynamic: bool = False
+    replace_using: tuple[str, ...] = ()
+    by_position: bool = False
+    #: Values are cast to the table's types, as SQL does, instead of having to match them.
+    casts: bool = False
+    merge_schema: bool = False
+    overwrite_schema: bool = False
+    partition_by: tuple[str, ...] = ()
+    cluster_by: tuple[str, ...] = ()
+    #: A writer's name and a number. A write whose number the table has seen from that writer does nothing.
+    marker: tuple[str, int] | None = None
+    user_metadata: str | None = None
+
+
+def save_options(context: QueryContext, options: Options, *, overwrite: bool) -> Save:
+    """What Delta's write options and the session's settings ask for."""
+    mode = options.text("partitionOverwriteMode") or context.settings.own(_OVERWRITE_MODE) or ""
+    if mode.lower() not in ("static", "dynamic"):
+        raise illegal_option("partitionOverwriteMode", mode, "static or dynamic")
+    where, is_dynamic = options.text("replaceWhere"), mode.lower() == "dynamic"
+    if where and is_dynamic and options.text("partitionOverwriteMode"):
+        message = "replaceWhere cannot be combined with dynamic partition overwrite."
+        raise HeadraceError("DELTA_REPLACE_WHERE_WITH_DYNAMIC_PARTITION_OVERWRITE", message)
+    if options.text("replaceOn") or not options.flag("dataChange", True):
+        raise unsupported("the write options replaceOn and dataChange")
+    using = options.text("replaceUsing")
+    return Save(
+        overwrite=overwrite,
+        replace_where=e.written(where) if where and overwrite else None,
+        dynamic=overwrite and is_dynamic and not where,
+        replace_using=tuple(name.strip() for name in using.split(",")) if using and overwrite else (),
+        merge_schema=options.flag("mergeSchema", context.settings.is_on(AUTO_MERGE)),
+        overwrite_schema=overwrite and options.flag("overwriteSchema"),
+        marker=marker_of(context, options),
+        user_metadata=options.text("userMetadata"),
+    )
+
+
+def marker_of(context: QueryContext, options: Options) -> tuple[str, int] | None:
+    if not options.text("txnAppId") and not options.text("txnVersion"):
+        given = {key: context.settings.own(_MARKER_SETTINGS + key) for key in ("txnAppId", "txnVersion")}
+        options = Options({key: value for key, value in given.items() if value is not None})
+    writer, number = options.text("txnAppId"), options.integer("txnVersion")
+    if (writer is None) != (number is None):
+        raise HeadraceError("DELTA_INVALID_IDEMPOTENT_WRITES_OPTIONS", "Give both txnAppId and txnVersion, or neither.")
+    return None if writer is None or number is None else (writer, number)
+
+
+def already_written(write: TableWrite, marker: tuple[str, int] | None) -> bool:
+    """If not, the write's commit will carry the marker."""
+    if marker is None:
+        return False
+    last = write.snapshot.marker(marker[0]) if write.snapshot else None
+    write.transaction.mark(*marker)
+    return last is not None and last >= marker[1]
+
+
+def save(write: TableWrite, rows: Relation, how: Save, operation: str = "WRITE") -> int:
+    """Commits, and gives the number of rows written. A table that is not yet defined takes the rows' columns."""
+    if already_written(write, how.marker):
+        return 0
+    written = write.transaction.rows_in(add_rows(write, rows, how))
+    parameters = {"mode": "Overwrite" if how.overwrite else "Append"}
+    parameters["partitionBy"] = json.dumps(write.definition.partition_by, separators=(",", ":"))
+    write.commit(operation, parameters, info={"userMetadata": how.user_metadata} if how.user_metadata else None)
+    return written
+
+
+def add_rows(write: TableWrite, rows: Relation, how: Save) -> list[DataFile]:
+    """As `save`, without marker or commit. Gives the files of the new rows."""
+    rows = prepare(rows, write.context)
+    schema = write.context.engine.schema(rows)
+    if how.by_position:
+        schema = _named_by_position(schema, write.definition, how)
+    write.transaction.define(_definition_for(write, schema, how))
+    definition = write.definition
+    positions = positions_by_name(schema, definition)
+    check_no_identity_given(definition, positions)
+    rules = []
+    if how.replace_where is not None:
+        condition = how.replace_where.expression_string.expression or "the replaced range"
+        rules = [Rule(how.replace_where, "DELTA_REPLACE_WHERE_MISMATCH", f"Written data must match {condition}; broken")]
+    fitting = conformed(rows, schema, definition, positions, structs_by_name=not how.by_position)
+    files = write.stage(numbered(fitting, definition), rules)
+    if how.overwrite and write.snapshot:
+        _remove_replaced(write, files, how)
+    write.transaction.add(files)
+    return files
+
+
+def _named_by_position(schema: t.StructType, definition: Definition, how: Save) -> t.StructType:
+    columns, given = definition.schema.fields, schema.fields
+    if len(given) > len(columns) and not how.merge_schema:
+        message = f"The table has {len(columns)} columns, but the rows have {len(given)}."
+        raise HeadraceError("DELTA_METADATA_MISMATCH", f"A schema mismatch detected. {message}")
+    if any(keys.DEFAULT not in column.metadata for column in columns[len(given) :]):
+        message = f"The table has {len(columns)} columns, but the rows have only {len(given)}. Name the columns given."
+        raise HeadraceError("DELTA_INSERT_COLUMN_ARITY_MISMATCH", message)
+    named = [t.StructField(column.name, column.dataType) for column in columns[: len(given)]]
+    return t.StructType([*named, *given[len(columns) :]])
+
+
+def _definition_for(write: TableWrite, schema: t.StructType, how: Save) -> Definition:
+    if how.overwrite_schema and (how.dynamic or how.replace_where or how.replace_using):
+        raise HeadraceError("DELTA_OVERWRITE_SCHEMA_WITH_PARTIAL_OVERWRITE", "overwriteSchema must replace every row.")
+    if not write.transaction.is_defined or how.overwrite_schema:
+        old = write.definition if write.transaction.is_defined else Definition(schema)
+        definition = replace(old, schema=table_schema(schema))
+        return definition.partitioned(how.partition_by).clustered(how.cluster_by)
+    definition = write.definition
+    for given, own in ((how.partition_by, definition.partition_by), (how.cluster_by, definition.cluster_by)):
+        if given and lowered(given) != lowered(own):
+            message = (
+                f"The table is laid out by ({', '.join(own)}), not by ({', '.join(given)}). "
+                "To change that, overwrite it with the option overwriteSchema."
+            )
+            raise HeadraceError("DELTA_METADATA_MISMATCH", message)
+    return fitted(definition, schema, may_grow=how.merge_schema, casts=how.casts)
+
+
+def _remove_replaced(write: TableWrite, new_files: list[DataFile], how: Save) -> None:
+    transaction = write.transaction
+    name = write.table.entry.name[-1] if write.table.entry else "target"
+    if how.replace_where is not None:
+        change_rows(write, name, [Clause("MATCHED", "DELETE", how.replace_where)])
+    elif how.replace_using:
+        same = e.all_of(e.call("==", e.column("old", key), e.column("new", key)) for key in how.replace_using)
+        new_keys = relations.distinct(relations.select(write.rows(new_files), map(e.column, how.replace_using)))
+        change_rows(write, "old", [Clause("MATCHED", "DELETE")], kept_source(write, new_keys, "new", same))
+    elif how.dynamic:
+        partitions = {frozenset(file.partition.items()) for file in new_files}
+        transaction.remove(file for file in transaction.files if frozenset(file.partition.items()) in partitions)
+    else:
+        transaction.remove(transaction.files)
+    if transaction.change_files:  # Readers of the feed then look at nothing else in the commit.
+        inserts = relations.with_columns(write.rows(new_files), {CHANGE_TYPE.name: e.literal("insert")})
+        transaction.change_files += write.write_files(inserts, change_data=True)

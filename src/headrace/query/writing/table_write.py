@@ -1,0 +1,190 @@
+"""One write to one table, from taking its writer lock to its commit."""
+
+from __future__ import annotations
+
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from pyspark.sql import types as t
+from pyspark.sql.connect.proto import Relation
+
+from headrace.errors import HeadraceError
+from headrace.lake import definition as keys
+from headrace.lake.data_files import DataFile, adopt
+from headrace.lake.definition import Definition, with_metadata
+from headrace.lake.entries import Entry, Family, Kind
+from headrace.lake.locks import locked
+from headrace.lake.snapshot import Snapshot, find_snapshot
+from headrace.lake.transaction import Transaction
+from headrace.lake.volumes import writable_path
+from headrace.plans import expressions as e
+from headrace.plans import relations
+from headrace.plans.expressions import Expression
+from headrace.plans.names import Name
+from headrace.query import access
+from headrace.query.context import QueryContext
+from headrace.query.execute import collect, materialise, prepare
+from headrace.query.scans import file_rows
+from headrace.query.tables import Table, find_table, is_path, table_of
+from headrace.query.writing.conform import identity_columns
+from headrace.query.writing.constraints import Rule, check_rules, rules_of
+
+_STAGING = "_staging"
+_PARTITION = "headrace_partition"
+_USER_METADATA = "spark.databricks.delta.commitInfo.userMetadata"
+
+
+class TableWrite:
+    """Nothing shows until `commit`. A new table enters the catalog only then, with its rows."""
+
+    def __init__(self, context: QueryContext, table: Table, snapshot: Snapshot | None, *, is_listed: bool) -> None:
+        self.context = context
+        self.table = table
+        #: What a table that is not yet listed will be listed as.
+        self.entry = table.entry
+        self.is_listed = is_listed
+        self.snapshot = snapshot
+        self.transaction = Transaction(table.path, snapshot)
+        self._adopted: list[DataFile] = []
+
+    @property
+    def definition(self) -> Definition:
+        return self.transaction.definition
+
+    def rows(self, files: Iterable[DataFile]) -> Relation:
+        return file_rows(self.context.engine, self.table.path, self.definition, files)
+
+    def keep(self, rows: Relation) -> Relation:
+        """The rows computed once, for as long as this write lasts."""
+        return materialise(rows, self.context, self.new_folder())
+
+    def new_folder(self) -> Path:
+        """A path beside the table's files that is cleared away after this write."""
+        return self.table.path / _STAGING / uuid.uuid4().hex
+
+    def stage(self, rows: Relation, rules: Sequence[Rule] = ()) -> list[DataFile]:
+        """Writes conformed rows as files of the table and checks them. They count once the transaction adds them."""
+        files = self.write_files(rows)
+        if files:
+            check_rules(self.context, self.rows(files), [*rules_of(self.definition), *rules])
+            self.advance_identities(files)
+        return files
+
+    def write_files(self, rows: Relation, *, change_data: bool = False) -> list[DataFile]:
+        """As `stage`, for rows that need no check. Change data has `_change_type` after the table's columns."""
+        definition = self.definition
+        helper = {_PARTITION: _partition_key(definition)} if definition.partition_by else {}
+        prepared = prepare(relations.with_columns(rows, helper), self.context)
+        staged = self.context.engine.write_parquet(prepared, self.new_folder(), list(helper))
+        files = [file for path in staged if (file := adopt(path, self.table.path, definition, change_data=change_data))]
+        self._adopted += files
+        return files
+
+    def advance_identities(self, files: Iterable[DataFile]) -> None:
+        """Makes sure that no value in these files is handed out again."""
+        for column in identity_columns(self.definition):
+            start, step = column.metadata[keys.IDENTITY_START], column.metadata[keys.IDENTITY_STEP]
+            furthest = e.call("max" if step > 0 else "min", e.column(column.name))
+            found = collect(relations.aggregate(self.rows(files), [], [furthest]), self.context)[0][0].as_py()
+            last = column.metadata.get(keys.IDENTITY_MARK, start - step)
+            if found is not None and (steps := -((last - found) // step)) > 0:
+                advanced = with_metadata(column, {keys.IDENTITY_MARK: last + steps * step})
+                self.transaction.define(self.definition.with_column(advanced))
+
+    def commit(
+        self,
+        operation: str,
+        parameters: Mapping[str, str] | None = None,
+        metrics: Mapping[str, int] | None = None,
+        *,
+        data_change: bool = True,
+        info: Mapping[str, object] | None = None,
+        always: bool = False,
+    ) -> None:
+        """Makes no version if nothing would change, unless `always`."""
+        if always or self.transaction.has_changes:
+            who = {"userName": self.context.user, "userMetadata": self.context.settings.own(_USER_METADATA)}
+            self.transaction.commit(operation, parameters, metrics, data_change=data_change, info=who | dict(info or {}))
+        if self.entry and not self.is_listed:
+            self.context.catalog.add(self.entry)
+            self.is_listed = True
+
+    def tidy(self) -> None:
+        shutil.rmtree(self.table.path / _STAGING, ignore_errors=True)
+        transaction = self.transaction
+        kept = {*transaction.added, *transaction.change_files} if transaction.may_have_landed else set()
+        for file in set(self._adopted) - kept:
+            file.location(self.table.path).unlink(missing_ok=True)
+        if self.entry and self.entry.kind != Kind.EXTERNAL and not self.is_listed and not transaction.may_have_landed:
+            shutil.rmtree(self.table.path, ignore_errors=True)
+
+
+@contextmanager
+def writing(
+    context: QueryContext,
+    name: Name,
+    *,
+    may_create: bool = False,
+    location: str | None = None,
+    privilege: str = "MODIFY",
+    pipeline: str | None = None,
+    changes_rows: bool = True,
+) -> Iterator[TableWrite]:
+    """Waits for other writers of the table, or of delta.`path`. `pipeline` is the id of the one that is writing."""
+    with ExitStack() as stack:
+        whole = name if is_path(name) else context.complete(name)
+        if not is_path(name):
+            stack.enter_context(locked(context.home, f"{Family.TABLE} {'.'.join(whole)}"))
+        is_new = may_create and not is_path(name) and not context.catalog.find(Family.TABLE, whole)
+        if is_new:
+            table = _new_table(context, whole, location, pipeline)
+        else:
+            table = find_table(context, whole if may_create else name, privilege)
+            if changes_rows:
+                _check_writer(table, pipeline)
+        if table.entry is None:
+            writable_path(context.home, table.shown)
+        stack.enter_context(locked(context.home, f"path {table.path.resolve()}"))
+        snapshot = find_snapshot(table.path) if may_create else table.latest()
+        write = TableWrite(context, table, snapshot, is_listed=not is_new)
+        stack.callback(write.tidy)
+        yield write
+
+
+def _new_table(context: QueryContext, name: Name, location: str | None, pipeline: str | None) -> Table:
+    context.catalog.check_new(Family.TABLE, name)
+    access.require_create(context, Family.TABLE, name)
+    if location:
+        access.require_path(context, writable_path(context.home, location), "WRITE VOLUME")
+    entry = Entry(
+        family=Family.TABLE,
+        name=name,
+        kind=Kind.EXTERNAL if location else Kind.MANAGED,
+        owner=context.authority,
+        location=location or context.catalog.new_location(name),
+        pipeline=pipeline,
+    )
+    return table_of(context, entry, "MODIFY")
+
+
+def _check_writer(table: Table, pipeline: str | None) -> None:
+    entry = table.entry
+    if entry and entry.kind == Kind.MATERIALIZED_VIEW and pipeline is None:
+        message = f"{table.shown} is a materialized view: only a refresh changes its rows."
+        raise HeadraceError("MATERIALIZED_VIEW_OPERATION_NOT_ALLOWED", message)
+
+
+def _partition_key(definition: Definition) -> Expression:
+    """A folder name that differs between partitions, which the engines' own spellings of values do not always."""
+    parts = []
+    for name in definition.partition_by:
+        value = e.column(name)
+        text = e.cast(
+            e.call("unix_micros", value) if definition.column(name).dataType == t.TimestampType() else value,
+            t.StringType(),
+        )
+        parts.append(e.call("coalesce", e.call("md5", text), e.literal("null")))
+    return e.call("md5", e.call("concat", *parts))
