@@ -1,0 +1,34 @@
+"""The terminal. A command is the function `command` of the module that has its name."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+COMMANDS = ("run", "validate", "sql", "runs", "repair", "cancel", "backfill", "init")
+_STARTS_TASKS = ("run", "repair", "backfill")
+_COMMON_FLAGS = ("-C", "--directory", "-t", "--target", "--var", "--engine", "-o", "--output")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """0: succeeded. 1: the run or statement failed. 2: the project or the call is wrong, and nothing ran."""
+    words = _command_first(list(sys.argv[1:] if arguments is None else arguments))
+    with ExitStack() as resources:
+        workers = None
+        if words and words[0] in _STARTS_TASKS and "--help" not in words:
+            # The fork server's imports take longer than all of ours, so it starts before them.
+            from headrace.jobs.processes import Workers
+
+            workers = resources.enter_context(Workers())
+        from headrace.cli.app import invoke
+
+        return invoke(words, [words[0]] if words and words[0] in COMMANDS else COMMANDS, resources, workers)
+
+
+def _command_first(words: list[str]) -> list[str]:
+    """The options that every command takes may also stand before it."""
+    index = 0
+    while index < len(words) and words[index].partition("=")[0] in _COMMON_FLAGS:
+        index += 1 if "=" in words[index] else 2
+    return [*words[index : index + 1], *words[:index], *words[index + 1 :]]

@@ -9,10 +9,15 @@ from datetime import UTC, date, datetime, time, timedelta
 from itertools import count
 
 from headrace.errors import HeadraceError
+from headrace.jobs.parameters import with_defaults
+from headrace.jobs.request import RunRequest
 from headrace.project.job import Job, PipelineAction
+from headrace.project.references import references_in
 
 MOST_RUNS = 1_000
-_EVERY = re.compile(r"([1-9]\d{0,5})?\s*(mo(?:nths?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|y(?:ears?)?)")
+_EVERY = re.compile(
+    r"([1-9]\d{0,5})?\s*(mo(?:nths?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|y(?:ears?)?)"
+)
 _UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 
 
@@ -37,6 +42,14 @@ def interval_starts(start: str, end: str, every: str) -> list[datetime]:
 def runs_at_once(job: Job) -> int:
     """A pipeline takes one update at a time."""
     return 1 if any(isinstance(action, PipelineAction) for action in job.actions()) else max(1, job.max_concurrent_runs)
+
+
+def reads_interval(job: Job, request: RunRequest) -> bool:
+    """Whether any parameter or argument refers to the interval."""
+    texts = [found.value for found in with_defaults(job, request).parameters.values()]
+    for action in job.actions():
+        texts += [*getattr(action, "parameters", {}).values(), *getattr(action, "arguments", ())]
+    return any(reference.path[0] == "backfill" for text in texts for reference in references_in(text))
 
 
 def _moment(flag: str, text: str, time_of_day: time) -> datetime:

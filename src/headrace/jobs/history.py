@@ -81,6 +81,18 @@ class TaskHistory:
         return self.latest.end if self.latest else None
 
     @property
+    def status(self) -> str:
+        return self.result or ("RUNNING" if self.ready_at else "WAITING")
+
+    @property
+    def seconds(self) -> float | None:
+        """From its first attempt to its end, in the run or repair that last ran it."""
+        starts = [
+            attempt.started_at for attempt in self.attempts if self.ready_at and attempt.started_at >= self.ready_at
+        ]
+        return round(self.ended_at - starts[0], 3) if starts and self.ended_at else None
+
+    @property
     def outcome(self) -> str | None:
         return self.end.outcome if self.end else None
 
@@ -113,6 +125,10 @@ class RunHistory:
 
     def __post_init__(self) -> None:
         self.tasks = {key: TaskHistory(task["kind"]) for key, task in self.opening.tasks.items()}
+
+    @property
+    def status(self) -> str:
+        return self.result or ("RUNNING" if self.resumed_at else "QUEUED")
 
     @property
     def next_task_run_id(self) -> int:

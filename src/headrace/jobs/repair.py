@@ -60,7 +60,11 @@ def plan_repair(
     roots |= {key: "it is new in the job" for key in tasks if key not in results}
     below = reachable(children_of(tasks), roots)
     dependents = {key for key in below if not (keep_succeeded and results.get(key) == Result.SUCCESS)}
-    reruns = {key: roots.get(key, "it depends on a task that runs again") for key in tasks if key in roots or key in dependents}
+    reruns = {
+        key: roots.get(key, "it depends on a task that runs again")
+        for key in tasks
+        if key in roots or key in dependents
+    }
     endings = {
         key: Ending(Result(result), history.tasks[key].outcome)
         for key, result in results.items()

@@ -25,7 +25,7 @@ def check_dependencies(job: Job, nodes: Mapping[str, Node]) -> Iterator[Problem]
                 message = f"'{key}' depends on '{edge.task}', which is not in this job.{hint}"
                 yield Problem("UNKNOWN_TASK", message, node.place)
             elif isinstance(parent.action, ConditionAction) and node.at("outcome").value is None:
-                message = f'\'{edge.task}\' is a condition, so \'{key}\' needs `outcome: "true"` or `"false"` here.'
+                message = f"'{edge.task}' is a condition, so '{key}' needs `outcome: \"true\"` or `\"false\"` here."
                 yield Problem("MISSING_OUTCOME", message, node.place)
             elif edge.outcome and "condition_task" not in nodes[edge.task].entries:
                 message = f"'{edge.task}' is not a condition task, so it has no outcome. Remove `outcome`."

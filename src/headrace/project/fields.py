@@ -21,6 +21,13 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
+def take_refusals(problems: list[Problem], start: int) -> tuple[Problem, ...]:
+    """Removes, from `start` on, the problems that are no mistake of the project but a limit of ours."""
+    refusals = tuple(problem for problem in problems[start:] if problem.name == "NOT_SUPPORTED")
+    problems[start:] = [problem for problem in problems[start:] if problem.name != "NOT_SUPPORTED"]
+    return refusals
+
+
 class Fields:
     """A wrong value is reported and reads as its default, so one pass finds all problems.
 

@@ -11,14 +11,14 @@ from headrace.errors import InvalidProject, Problem
 from headrace.home import Home
 from headrace.project.model import Project, Settings
 
-_BUNDLE_FILES = ("databricks.yml", "databricks.yaml")
+BUNDLE_FILES = ("databricks.yml", "databricks.yaml")
 _SETTINGS_FILES = ("headrace.yml", "headrace.yaml")
 
 
 def find_root(start: Path) -> Path:
     """The nearest folder at or above `start` that has a bundle or `headrace.yml`; else `start` itself."""
     folders = (start, *start.parents)
-    return next((folder for folder in folders if first_file(folder, (*_BUNDLE_FILES, *_SETTINGS_FILES))), start)
+    return next((folder for folder in folders if first_file(folder, (*BUNDLE_FILES, *_SETTINGS_FILES))), start)
 
 
 def first_file(folder: Path, names: Iterable[str]) -> Path | None:
@@ -39,7 +39,7 @@ def load_project(root: Path, target: str | None = None, variables: Mapping[str, 
     """Reads only, and never raises for a mistake in the project: look at `problems` and `refusals`."""
     problems: list[Problem] = []
     settings = load_settings(root, problems)
-    if path := first_file(root, _BUNDLE_FILES):
+    if path := first_file(root, BUNDLE_FILES):
         from headrace.project.read_bundle import read_bundle
 
         project = read_bundle(path, settings, target, variables or {})

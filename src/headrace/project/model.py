@@ -15,6 +15,9 @@ from headrace.home import Home
 from headrace.project.job import Alerts, Compute, Job, PipelineAction, RunJobAction, Task
 from headrace.project.pipeline import Pipeline
 
+#: What names an engine, as a regular expression.
+ENGINES = r"^(embedded|spark|sc://.+)$"
+
 
 @dataclass(frozen=True)
 class MailServer:
@@ -102,8 +105,8 @@ class Project:
     configuration: Mapping[str, Any] = field(default_factory=dict)
     #: A project with errors is only good for reporting them.
     problems: tuple[Problem, ...] = ()
-    #: What Headrace cannot run, by `job` or `pipeline` and key. It stops only the runs that need that resource.
-    refusals: Mapping[tuple[str, str], tuple[Problem, ...]] = field(default_factory=dict)
+    #: What Headrace cannot run, by `job` or `pipeline`, key, and task or "". It stops only the runs that need it.
+    refusals: Mapping[tuple[str, str, str], tuple[Problem, ...]] = field(default_factory=dict)
 
     @property
     def workspace_id(self) -> int:

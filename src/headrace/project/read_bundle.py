@@ -9,7 +9,7 @@ from pathlib import Path
 from headrace.errors import Place, Problem, did_you_mean
 from headrace.project.check_jobs import check_job_cycles
 from headrace.project.deployment import add_deployment_values, apply_presets
-from headrace.project.fields import Fields
+from headrace.project.fields import Fields, take_refusals
 from headrace.project.merging import apply_target, choose_target, read_bundle_files
 from headrace.project.model import Artifact, Namespace, Project, Settings
 from headrace.project.nodes import Node
@@ -33,7 +33,7 @@ def read_bundle(root_file: Path, settings: Settings, target: str | None, variabl
     root = root_file.parent
     problems: list[Problem] = []
     files = read_bundle_files(root_file, problems)
-    if not files.entries and files.broken or not (target := choose_target(files, target, problems)):
+    if (not files.entries and files.broken) or not (target := choose_target(files, target, problems)):
         return Project(root, settings, root.name, problems=tuple(problems))
     bundle = apply_target(replace(files, broken=False), target, problems)
     overrides = root / ".databricks" / "bundle" / target / "variable-overrides.json"
@@ -69,15 +69,17 @@ def _read_resources(bundle: Node, root: Path, settings: Settings, target: str, p
         from_git=False,
     )
     clusters = {fields.text("id"): read_cluster(fields) for fields in resources.named("clusters").values()}
-    jobs, pipelines, refusals = {}, {}, {}
+    jobs, pipelines = {}, {}
+    refusals: dict[tuple[str, str, str], tuple[Problem, ...]] = {}
     for key, fields in job_fields.items():
         start = len(problems)
-        jobs[key] = read_job(key, fields, context, clusters)
-        refusals["job", key] = _take_refusals(problems, start)
+        jobs[key], by_task = read_job(key, fields, context, clusters)
+        refusals |= {("job", key, task): found for task, found in by_task.items() if found}
+        refusals["job", key, ""] = take_refusals(problems, start)
     for key, fields in pipeline_fields.items():
         start = len(problems)
         pipelines[key] = read_pipeline(key, fields, paths, settings.quarantine)
-        refusals["pipeline", key] = _take_refusals(problems, start)
+        refusals["pipeline", key, ""] = take_refusals(problems, start)
     problems += check_job_cycles(jobs)
     _report_other_kinds(resources)
     project = Project(
@@ -96,12 +98,6 @@ def _read_resources(bundle: Node, root: Path, settings: Settings, target: str, p
     )
     top.report_unknown("warning")
     return project
-
-
-def _take_refusals(problems: list[Problem], start: int) -> tuple[Problem, ...]:
-    refusals = tuple(problem for problem in problems[start:] if problem.name == "NOT_SUPPORTED")
-    problems[start:] = [problem for problem in problems[start:] if problem.name != "NOT_SUPPORTED"]
-    return refusals
 
 
 def _report_other_kinds(resources: Fields) -> None:

@@ -33,7 +33,9 @@ def read_job_compute(job: Fields, paths: Paths, clusters: dict[str, Compute]) ->
         {
             "existing_cluster_id": clusters,
             "job_cluster_key": {key: read_cluster(entry.child("new_cluster")) for key, entry in job_clusters.items()},
-            "environment_key": {key: read_environment(entry.child("spec"), paths) for key, entry in environments.items()},
+            "environment_key": {
+                key: read_environment(entry.child("spec"), paths) for key, entry in environments.items()
+            },
             "environment_variables_key": {
                 key: _read_variables(entry.child("spec"), paths) for key, entry in variables.items()
             },
@@ -68,7 +70,9 @@ def read_cluster(cluster: Fields) -> Compute:
     cluster.accept_all()
     cluster.refuse("init_scripts", "Run their commands on this machine, and leave them out in a target for Headrace.")
     conf = {key: value for key, value in cluster.text_map("spark_conf").items() if not key.startswith(_HOSTING_CONF)}
-    variables = {key: value for key, value in cluster.text_map("spark_env_vars").items() if key not in _HOSTING_VARIABLES}
+    variables = {
+        key: value for key, value in cluster.text_map("spark_env_vars").items() if key not in _HOSTING_VARIABLES
+    }
     return Compute(spark_conf=conf, variables=variables)
 
 

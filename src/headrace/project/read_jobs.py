@@ -6,8 +6,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from headrace.errors import Problem
 from headrace.project.check_jobs import check_dependencies, check_references
-from headrace.project.fields import Count, Fields
+from headrace.project.fields import Count, Fields, take_refusals
 from headrace.project.job import Compute, Job
 from headrace.project.read_alerts import read_alerts
 from headrace.project.read_compute import read_job_compute
@@ -20,7 +21,10 @@ _HOSTING = (
 )
 
 
-def read_job(key: str, fields: Fields, context: TaskContext, clusters: Mapping[str, Compute]) -> Job:
+def read_job(
+    key: str, fields: Fields, context: TaskContext, clusters: Mapping[str, Compute]
+) -> tuple[Job, dict[str, tuple[Problem, ...]]]:
+    """The job, and what Headrace refuses of each task."""
     fields.accept(*_HOSTING)
     if from_git := "git_source" in fields:
         message = "Nothing is fetched: tasks run from the files of this checkout."
@@ -29,11 +33,16 @@ def read_job(key: str, fields: Fields, context: TaskContext, clusters: Mapping[s
     task_fields = fields.keyed("tasks", "task_key")
     if fields.node.at("tasks").value in (None, []) and not fields.node.at("tasks").broken:
         fields.report("MISSING_FIELD", f"Job '{key}' needs at least one entry under 'tasks'.")
+    tasks, refusals = {}, {}
+    for task_key, task in task_fields.items():
+        start = len(fields.problems)
+        tasks[task_key] = read_task(task, context)
+        refusals[task_key] = take_refusals(fields.problems, start)
     job = Job(
         key,
         fields.get("id", int, 0),
         fields.text("name", key),
-        {task_key: read_task(task, context) for task_key, task in task_fields.items()},
+        tasks,
         parameters=_read_parameters(fields),
         timeout_seconds=fields.get("timeout_seconds", Count, 0),
         max_concurrent_runs=fields.get("max_concurrent_runs", Count, 1),
@@ -45,7 +54,7 @@ def read_job(key: str, fields: Fields, context: TaskContext, clusters: Mapping[s
     nodes = {task_key: task.node for task_key, task in task_fields.items()}
     fields.problems += check_dependencies(job, nodes)
     fields.problems += check_references(job, nodes, fields.node.at("parameters"))
-    return job
+    return job, refusals
 
 
 def _read_parameters(job: Fields) -> dict[str, str]:

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from headrace.errors import Problem
 from headrace.project.fields import Fields, Positive, Severity
-from headrace.project.model import Destination, MailServer, Namespace, Settings
+from headrace.project.model import ENGINES, Destination, MailServer, Namespace, Settings
 from headrace.project.nodes import Node, read_yaml
 from headrace.project.read_tasks import SKIPPABLE_KINDS
 
@@ -20,7 +20,7 @@ _FROM_ENVIRONMENT = re.compile(r"\$\{env\.(\w+)\}")
 _PAGERDUTY = "https://events.pagerduty.com/v2/enqueue"
 _Port = Annotated[int, Field(ge=1, le=65535)]
 _Seconds = Annotated[float, Field(ge=0, le=3600)]
-_Engine = Annotated[str, Field(pattern=r"^(embedded|spark|sc://.+)$")]
+_Engine = Annotated[str, Field(pattern=ENGINES)]
 
 
 def read_settings(path: Path, defaults: Settings, problems: list[Problem]) -> Settings:
@@ -66,7 +66,9 @@ def read_settings(path: Path, defaults: Settings, problems: list[Problem]) -> Se
 
 def _fill_environment(node: Node, severity: Severity, problems: list[Problem]) -> Node:
     if isinstance(node.value, dict):
-        return replace(node, value={key: _fill_environment(item, severity, problems) for key, item in node.value.items()})
+        return replace(
+            node, value={key: _fill_environment(item, severity, problems) for key, item in node.value.items()}
+        )
     if isinstance(node.value, list):
         return replace(node, value=[_fill_environment(item, severity, problems) for item in node.value])
     if node.value is None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from headrace.errors import HeadraceError, Problem, did_you_mean, unsupported
 from headrace.project.job import Action, Job, NotebookAction, PipelineAction, ScriptAction, SqlFileAction, Task
-from headrace.project.load import first_file
+from headrace.project.load import BUNDLE_FILES, first_file, refuse_errors
 from headrace.project.model import PipelineResource, Project, numeric_id, pipeline_id
 from headrace.project.paths import SOURCE_SUFFIXES, is_notebook, sources_below
 from headrace.project.pipeline import Pipeline, UpdateRequest
@@ -39,10 +39,19 @@ def find_runnable(project: Project, what: str, start: Path, request: UpdateReque
         return project, _pipeline_job(project, key, request)
     if path.is_file():
         return project, file_job(project, path)
+    refuse_errors(project.problems)  # They may be why the key is missing.
     keys = [*jobs, *pipelines]
     hint = did_you_mean(what, [*keys, *(sibling.name for sibling in path.parent.glob("*"))])
     known = f" The project has: {', '.join(keys)}." if keys else ""
     raise HeadraceError("NOTHING_TO_RUN", f"'{what}' is not a job, a pipeline, a file or a folder.{hint or known}")
+
+
+def find_again(project: Project, kind: str, key: str, request: UpdateRequest) -> tuple[Project, Job]:
+    """What an earlier run ran, by its job's `kind` and `key`."""
+    if kind == "job" and key not in project.jobs:
+        raise HeadraceError("NOTHING_TO_RUN", f"The project no longer has the job '{key}'.")
+    has_key = kind == "job" or (kind == "pipeline" and key in project.pipelines)
+    return find_runnable(project, f"{kind}s.{key}" if has_key else f"./{key}", project.root, request)
 
 
 def file_job(project: Project, path: Path) -> Job:
@@ -70,8 +79,13 @@ def _folder_pipeline(project: Project, folder: Path, key: str, problems: list[Pr
         from headrace.project.read_pipelines import read_spark_pipeline
 
         return read_spark_pipeline(spec, project.root, quarantine, problems)
+    if first_file(folder, BUNDLE_FILES):
+        message = f"'{key}' is a bundle, not a folder of pipeline sources. Name a job or pipeline: run KEY -C {key}"
+        raise HeadraceError("NOTHING_TO_RUN", message)
     sources = tuple(path for path in sources_below(folder) if not path.is_relative_to(project.settings.home.root))
     if not sources:
         raise HeadraceError("NOTHING_TO_RUN", f"The folder '{key}' holds no .py, .sql or .ipynb file.")
     identity = pipeline_id("folder", key)
-    return PipelineResource(Pipeline(identity, folder.name, sources, project.root, root_path=folder, quarantine=quarantine))
+    return PipelineResource(
+        Pipeline(identity, folder.name, sources, project.root, root_path=folder, quarantine=quarantine)
+    )

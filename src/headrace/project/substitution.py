@@ -43,7 +43,9 @@ class Substitution:
             if found is None:
                 return match[0]
             if isinstance(found.value, dict | list):
-                found = self._fail("INVALID_SUBSTITUTION", f"{match[0]} is complex: it cannot be part of a text.", node.place)
+                found = self._fail(
+                    "INVALID_SUBSTITUTION", f"{match[0]} is complex: it cannot be part of a text.", node.place
+                )
             broken = broken or found.broken
             return found.text or ""
 
@@ -90,7 +92,9 @@ class Substitution:
     def _find_by_name(self, lookup: Node) -> Node:
         """Jobs and pipelines are found in the bundle. Other objects have no id here, and go by their name."""
         if len(lookup.entries) != 1:
-            return self._fail("INVALID_VALUE", "`lookup` takes one kind and a name, as in `job: nightly`.", lookup.place)
+            return self._fail(
+                "INVALID_VALUE", "`lookup` takes one kind and a name, as in `job: nightly`.", lookup.place
+            )
         [(kind, name)] = lookup.entries.items()
         if kind not in ("job", "pipeline"):
             return name

@@ -104,10 +104,11 @@ class RunStore:
     def unfinished(self) -> list[RunRow]:
         return self._select(runs.c.status.in_((QUEUED, RUNNING)))
 
-    def last_failed(self) -> RunRow | None:
+    def last_failed(self, target: str | None = None) -> RunRow | None:
         """Among the runs that no other run started."""
         failed = runs.c.result.in_([*FAILURES, Result.SUCCESS_WITH_FAILURES])
-        return next(iter(self._select(failed, runs.c.parent_run_id.is_(None), limit=1)), None)
+        of_target = [runs.c.target == target] if target else []
+        return next(iter(self._select(failed, runs.c.parent_run_id.is_(None), *of_target, limit=1)), None)
 
     def ask_to_cancel(self, run_id: int, task: str | None = None) -> None:
         with self.database.begin() as connection:

@@ -1,0 +1,112 @@
+"""What the commands that start runs share: the checks before, the orchestrator during, and the report after."""
+
+from __future__ import annotations
+
+import asyncio
+import signal
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
+from typing import Annotated, TypeVar
+
+import typer
+
+from headrace.cli.call import Call, name_values
+from headrace.cli.checks import check_run
+from headrace.cli.problems import problem_lines
+from headrace.cli.progress import Progress
+from headrace.cli.run_json import run_json
+from headrace.cli.summary import next_steps, summary
+from headrace.errors import HeadraceError, Problem
+from headrace.events.runs import SUCCESSES, Result
+from headrace.jobs.artifacts import build_artifact, names_local_wheel
+from headrace.jobs.history import RunHistory, load_history
+from headrace.jobs.namespaces import create_namespaces
+from headrace.jobs.orchestrator import Orchestrator
+from headrace.jobs.parameters import from_origin
+from headrace.jobs.preflight import check_request
+from headrace.jobs.request import Parameter, RunRequest
+from headrace.jobs.selection import select_tasks
+from headrace.project.job import Job, Task
+from headrace.project.load import in_order, refuse_errors
+from headrace.project.model import Project
+from headrace.state.runs import RunStore
+
+T = TypeVar("T")
+Params = Annotated[list[str] | None, typer.Option(metavar="K=V,...", help="Override the job's parameters.")]
+Only = Annotated[
+    list[str] | None, typer.Option(metavar="A,+B,C+", help="Only these tasks; + adds those upstream or downstream.")
+]
+
+
+def given_parameters(params: Iterable[str] | None) -> dict[str, Parameter]:
+    return from_origin(name_values("--params", params), "--params")
+
+
+def vet(call: Call, project: Project, job: Job, request: RunRequest, more: Iterable[Problem] = ()) -> None:
+    """Raises with every problem at once, or else shows the warnings. Writes nothing."""
+    problems = [*more, *check_run(project, _tasks_of(project, job, request))]
+    if all(problem.severity != "error" for problem in project.problems):
+        problems += check_request(project, job, request)
+    refuse_errors(problems)
+    call.terminal.notes.lines(problem_lines(in_order(problems)))
+
+
+def deploy(call: Call, project: Project, job: Job, request: RunRequest) -> RunStore:
+    """Makes the home, the project's catalogs and schemas, and its wheels if this run installs any."""
+    store = call.open_store(project.settings.home)
+    lines = (line for _, task in _tasks_of(project, job, request) for line in project.compute_of(task).requirements)
+    if any(map(names_local_wheel, lines)):
+        for artifact in project.artifacts:
+            call.terminal.notes.line(f"Building {artifact.key}")
+            build_artifact(artifact, store.home)
+    create_namespaces(project, store.database)
+    return store
+
+
+def orchestrate(
+    call: Call, project: Project, store: RunStore, progress: Progress, work: Callable[[Orchestrator], Awaitable[T]]
+) -> T:
+    """Ctrl-C and the usual signals cancel the runs, which then end in good order."""
+
+    async def opened() -> T:
+        orchestrator = Orchestrator(project, store, call.workers(), progress.hear)
+        for number, cause in ((signal.SIGINT, "Ctrl-C"), (signal.SIGTERM, "SIGTERM"), (signal.SIGHUP, "SIGHUP")):
+            if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                reason = f"It was cancelled by {cause}."
+                asyncio.get_running_loop().add_signal_handler(number, orchestrator.halt.fire, Result.CANCELED, reason)
+        async with orchestrator.open():
+            with progress.shown():
+                return await work(orchestrator)
+
+    return asyncio.run(opened())
+
+
+def conclude(call: Call, store: RunStore, history: RunHistory) -> int:
+    """Reports an ended run, and gives the exit status."""
+    history = with_deliveries(store, history)
+    children = [
+        load_history(store, attempt.child_run_id) for attempt in history.attempts.values() if attempt.child_run_id
+    ]
+    call.terminal.report.lines([(), *summary(history, children), *next_steps(call, history)])
+    call.terminal.json(run_json(history))
+    if history.result in SUCCESSES:
+        return 0
+    refused = history.opening.job_kind != "job" and any(
+        task.end and task.end.problems for task in history.tasks.values()
+    )
+    return 2 if refused else 1
+
+
+def with_deliveries(store: RunStore, history: RunHistory) -> RunHistory:
+    """What became of a notification is recorded by whoever delivered it."""
+    pending = any(news.status == "PENDING" for news in history.notifications.values())
+    return load_history(store, history.id) if pending else history
+
+
+def _tasks_of(project: Project, job: Job, request: RunRequest) -> list[tuple[Job, Task]]:
+    try:
+        if all(problem.severity != "error" for problem in project.problems):
+            job = replace(job, tasks=select_tasks(job.tasks, request.only))
+    except HeadraceError:
+        pass  # `check_request` reports it.
+    return list(project.tasks_run_by(job))

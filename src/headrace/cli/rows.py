@@ -1,0 +1,59 @@
+"""A query's rows as JSON values."""
+
+from __future__ import annotations
+
+import base64
+import json
+import math
+from datetime import date, time
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pyarrow
+
+
+def json_rows(table: pyarrow.Table) -> list[dict[str, Any]]:
+    """An object a row. A repeated column name gets `_2`, `_3` and so on, so that no value is lost."""
+    names: list[str] = []
+    for name in table.column_names:
+        unique, number = name, 1
+        while unique in names or (unique != name and unique in table.column_names):
+            unique = f"{name}_{(number := number + 1)}"
+        names.append(unique)
+    columns = [[_plain(value, column.type) for value in column.to_pylist()] for column in table.columns]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _plain(value: Any, kind: pyarrow.DataType) -> Any:
+    match value:
+        case None | bool() | int() | str():
+            return value
+        case float() if not math.isfinite(value):
+            return json.dumps(value)
+        case float():
+            return _shortest_single(value) if kind.bit_width == 32 else value
+        case Decimal():
+            return format(value, "f")
+        case date() | time():
+            return value.isoformat()
+        case bytes():
+            return base64.b64encode(value).decode()
+        case dict():
+            return {name: _plain(item, kind.field(name).type) for name, item in value.items()}
+        case list() if hasattr(kind, "key_type"):
+            return {_key(_plain(key, kind.key_type)): _plain(item, kind.item_type) for key, item in value}
+        case list():
+            return [_plain(item, kind.value_type) for item in value]
+    return str(value)
+
+
+def _key(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _shortest_single(value: float) -> float:
+    """A FLOAT of 0.1 is shown so, not as the double that it widens to."""
+    import numpy
+
+    return float(str(numpy.float32(value)))

@@ -1,0 +1,74 @@
+"""`headrace sql`"""
+
+from __future__ import annotations
+
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from headrace.cli.call import Call, name_values
+from headrace.cli.rows import json_rows
+from headrace.cli.terminal import Styled, Terminal, grid
+from headrace.cli.wording import counted
+from headrace.errors import HeadraceError, InvalidProject, Problem
+from headrace.project.load import refuse_errors
+
+if TYPE_CHECKING:
+    import pyarrow
+
+
+def command(
+    call: Call,
+    text: Annotated[str, typer.Argument(help="Statements, separated by semicolons; - reads them from stdin.")],
+    principal: Annotated[str | None, typer.Option("--as", help="Run under this principal's grants.")] = None,
+    params: Annotated[list[str] | None, typer.Option(metavar="K=V,...", help="Values for :name markers.")] = None,
+) -> int:
+    """Run SQL statements on the project's tables. The JSON is the last statement's rows."""
+    from headrace.jobs.namespaces import create_namespaces
+    from headrace.plans.script import split_script
+    from headrace.session import open_session
+
+    markers, settings, project = name_values("--params", params), call.settings(), call.project()
+    if principal == "":
+        raise HeadraceError("INVALID_OPTION", "--as needs a principal's name.")
+    if call.target or call.variables:
+        refuse_errors(project.problems)
+    if all(problem.severity != "error" for problem in project.problems):
+        create_namespaces(project, call.open_store(settings.home).database)
+    from pyspark.errors import PySparkException
+
+    if text == "-":
+        text = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+    place = ""
+    try:
+        if not (statements := split_script(text)):
+            raise InvalidProject([Problem("NO_STATEMENT", "The text holds no SQL statement.")])
+        with open_session(settings.home, settings.engine, principal, settings.groups) as session:
+            session.bind_markers(markers.get)
+            for number, statement in enumerate(statements, 1):
+                place = f"Statement {number}, line {statement.line}: " if len(statements) > 1 else ""
+                table = session.execute(statement.text)
+                if table.num_columns and not call.terminal.as_json:
+                    _show(call.terminal, table)
+    except (PySparkException, HeadraceError) as error:
+        name = error.name if isinstance(error, HeadraceError) else error.getCondition()
+        call.terminal.notes.line(Styled(place, "bold"), str(error).strip())
+        call.terminal.json({"error": {"name": name, "message": str(error).strip()}})
+        return 1
+    if call.terminal.as_json:
+        call.terminal.json(json_rows(table))
+    return 0
+
+
+def _show(terminal: Terminal, table: pyarrow.Table) -> None:
+    rows = (
+        [
+            value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            for value in row.values()
+        ]
+        for row in json_rows(table)
+    )
+    terminal.report.lines(grid(table.column_names, rows))
+    terminal.notes.line(Styled(counted(table.num_rows, "row"), "dim"))
