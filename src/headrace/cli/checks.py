@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
-from headrace.errors import Place, Problem
+from headrace.errors import Problem
 from headrace.project.job import Action, Job, NotebookAction, PipelineAction, ScriptAction, SqlFileAction, Task
 from headrace.project.model import Project
 
@@ -49,19 +47,10 @@ def _check_sources(project: Project, actions: Iterable[Action]) -> Iterator[Prob
 
                 yield from check_script(action.path, project.root)
             case SqlFileAction():
-                yield from _check_sql_file(action.path, project.root)
+                from headrace.notebooks.checks import check_sql_file
+
+                yield from check_sql_file(action.path, project.root)
             case PipelineAction():
                 from headrace.pipelines.checks import check_sources
 
                 yield from check_sources(project.pipelines[action.pipeline_key].pipeline)
-
-
-def _check_sql_file(path: Path, root: Path) -> list[Problem]:
-    from headrace.plans.script import check_script
-
-    file = os.path.relpath(path, root)
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        return [Problem("UNREADABLE_FILE", f"The file cannot be read as UTF-8 text: {error}.", Place(file))]
-    return check_script(text, file)

@@ -22,7 +22,7 @@ def command(call: Call, folder: Annotated[Path, typer.Argument(help="Where to pu
     """Start a project: a bundle with one job and one pipeline. No file is overwritten."""
     root = (call.directory / folder).resolve()
     sources = {source.relative_to(_STARTER).with_suffix(""): source for source in sorted(_STARTER.rglob("*.in"))}
-    if taken := [str(name) for name in (*sources, "databricks.yaml") if os.path.lexists(root / name)]:
+    if taken := [str(name) for name in (*sources, Path("databricks.yaml")) if os.path.lexists(root / name)]:
         raise HeadraceError("FILE_EXISTS", f"{root} already has {', '.join(taken)}. Name a new folder.")
     project_name = re.sub(r"[^A-Za-z0-9]+", "_", root.name).strip("_") or "project"
     for name, source in sources.items():

@@ -44,7 +44,7 @@ def iso_time(at: float | None) -> str | None:
 
 
 def _task(task: TaskHistory) -> dict[str, Any]:
-    found = {"result": task.result, "kind": task.kind, "reason": task.reason, "attempts": len(task.attempts)}
+    found: dict[str, Any] = {"kind": task.kind, "reason": task.reason, "attempts": len(task.attempts)}
     found |= _attempt(task.latest) | {"result": task.result, "error": task.error, "seconds": task.seconds}
     if task.kind == "for_each" and task.latest:
         found["iterations"] = [

@@ -7,7 +7,7 @@ from datetime import datetime
 from headrace.cli.terminal import Styled
 from headrace.events.runs import FAILURES, Result
 
-_STYLES = {
+_STYLES: dict[str, str] = {
     **dict.fromkeys((Result.SUCCESS, "COMPLETED", "SENT"), "green"),
     **dict.fromkeys((*FAILURES, Result.MAXIMUM_CONCURRENT_RUNS_REACHED), "red"),
     **dict.fromkeys((Result.SUCCESS_WITH_FAILURES, Result.SKIPPED), "yellow"),

@@ -38,7 +38,7 @@ class Work:
     report: Callable[[Event], None]
 
     async def in_process(self) -> AttemptEnded:
-        assignment = assign(self.run, self.own, self.inputs, self.run.project.settings.engine)
+        assignment = assign(self.run, self.own, self.inputs)
         # Whatever the process does, the record already says that it was started, and what ended before it.
         self.services.journal.flush()
         loop = asyncio.get_running_loop()

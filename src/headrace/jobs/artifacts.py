@@ -1,19 +1,16 @@
-"""Building the bundle's wheels, and finding the files that requirement lines name."""
+"""Building the bundle's wheels."""
 
 from __future__ import annotations
 
-import glob
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from filelock import FileLock
 
 from headrace.errors import HeadraceError
 from headrace.home import Home
-from headrace.lake.volumes import local_path
 from headrace.project.model import Artifact
 
 _SHOWN_LINES = 20
@@ -46,19 +43,3 @@ def build_artifact(artifact: Artifact, home: Home) -> None:
         heading = f"Building '{artifact.key}' ended with status {built.returncode}."
         message = "\n".join([heading, *built.stdout.splitlines()[-_SHOWN_LINES:]])
         raise HeadraceError("BUILD_FAILED", message, place=artifact.place)
-
-
-def located_requirements(lines: Iterable[str], home: Home) -> Iterator[str]:
-    """A wheel's wildcard gives the newest file of each distribution, as `dist/` keeps older versions."""
-    for line in lines:
-        if not names_local_wheel(line):
-            yield line
-            continue
-        pattern = local_path(home, line)
-        fixed = next(folder for folder in (pattern, *pattern.parents) if folder.exists())
-        matches = [fixed] if fixed == pattern else list(fixed.glob(str(pattern.relative_to(fixed))))
-        if not matches:
-            hint = " Define it under the bundle's `artifacts`." if glob.has_magic(line) else ""
-            raise HeadraceError("LIBRARY_NOT_FOUND", f"There is no wheel at {line}.{hint}")
-        matches.sort(key=lambda wheel: (wheel.stat().st_mtime_ns, wheel.name))
-        yield from {wheel.name.partition("-")[0].lower(): str(wheel) for wheel in matches}.values()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,14 +9,10 @@ from pathlib import Path
 
 from headrace.errors import HeadraceError
 from headrace.jobs import assignment as works
-from headrace.jobs.artifacts import located_requirements
 from headrace.jobs.parameters import from_origin, settle_layers, values_of
 from headrace.jobs.references import RunScope, TaskScope, resolve, task_values
 from headrace.jobs.request import Parameter
 from headrace.project import job as model
-from headrace.project.model import Project
-
-_SECRET = re.compile(r"\{\{\s*secrets/([^/{}]+)/([^{}]+?)\s*\}\}")
 
 
 @dataclass(frozen=True)
@@ -51,7 +46,7 @@ def settle_inputs(run: RunScope, own: TaskScope) -> Inputs:
     return Inputs()
 
 
-def assign(run: RunScope, own: TaskScope, inputs: Inputs, engine: str) -> works.Assignment:
+def assign(run: RunScope, own: TaskScope, inputs: Inputs) -> works.Assignment:
     project, job, settings = run.project, run.job, run.project.settings
     compute = project.compute_of(own.task)
     values = task_values(job, run.history)
@@ -60,14 +55,16 @@ def assign(run: RunScope, own: TaskScope, inputs: Inputs, engine: str) -> works.
         _work(run, own, inputs),
         settings.home,
         project.root,
-        engine,
+        settings.engine,
         works.RunContext(job.id, job.name, run.history.id, own.task_run_id, own.task.key, values, job.kind == "job"),
         project.workspace_path,
-        requirements=tuple(located_requirements(compute.requirements, settings.home)),
-        environment_variables=_with_secrets({**variables, **compute.variables}, project),
-        spark_conf=_with_secrets(compute.spark_conf, project),
+        requirements=compute.requirements,
+        environment_variables={**variables, **compute.variables},
+        spark_conf=compute.spark_conf,
         secrets=settings.secrets,
         groups=settings.groups,
+        user=settings.user,
+        log_limit_bytes=settings.log_limit_bytes,
     )
 
 
@@ -107,12 +104,3 @@ def _read_variables(file: str) -> dict[str, str]:
                 raise HeadraceError("INVALID_VALUE", f"Line {number} of {file} is not KEY=VALUE.")
             variables[name.strip()] = value
     return variables
-
-
-def _with_secrets(values: Mapping[str, str], project: Project) -> dict[str, str]:
-    def secret(match: re.Match[str]) -> str:
-        if (found := project.settings.secrets.get(match[1], {}).get(match[2])) is None:
-            raise HeadraceError("SECRET_NOT_FOUND", f"{match[0]} has no value. Add it to `secrets` in headrace.yml.")
-        return found
-
-    return {name: _SECRET.sub(secret, value) for name, value in values.items()}

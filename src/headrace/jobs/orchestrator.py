@@ -43,8 +43,7 @@ class Orchestrator:
         self.halt = Halt()
         self._project = project
         self._store = store
-        redactor = Redactor(value for scope in settings.secrets.values() for value in scope.values())
-        self._journal = Journal(store, listener, redactor)
+        self._journal = Journal(store, listener, Redactor.of(settings.secrets))
         slots = asyncio.Semaphore(settings.max_parallel_tasks)
         self._services = Services(project, self._journal, workers, slots, self._submit)
         self._courier = Courier(settings, Outbox(store.database))

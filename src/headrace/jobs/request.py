@@ -38,7 +38,7 @@ class RunRequest:
     @staticmethod
     def restore(stored: Mapping[str, Any]) -> RunRequest:
         """The reverse of `dataclasses.asdict` and JSON."""
-        rebuilt = {
+        rebuilt: dict[str, Any] = {
             "parameters": {name: Parameter(**fields) for name, fields in stored["parameters"].items()},
             "overrides": TaskOverrides(**stored["overrides"]),
             "update": UpdateRequest(**_with_tuples(stored["update"])),

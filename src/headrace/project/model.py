@@ -62,6 +62,7 @@ class Settings:
     skipped_kinds: tuple[str, ...] = ()
     quarantine: bool = False
     max_parallel_tasks: int = 8
+    log_limit_bytes: int = 2_000_000
     mail_server: MailServer | None = None
     destinations: Mapping[str, Destination] = field(default_factory=dict)
     notification_wait_seconds: float = 3.0

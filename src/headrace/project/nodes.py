@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, MappingNode, ScalarNode, YAMLError
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml import YAML, MappingNode, ScalarNode
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from headrace.errors import Place, Problem
 
