@@ -4,7 +4,12 @@ from __future__ import annotations
 
 import os
 import signal
+from collections import defaultdict
+from collections.abc import Container
 from contextlib import suppress
+
+#: A task may be the one that starts the local Apache Spark, which other tasks and commands go on using.
+_SHARED_SCRIPT = "spark_keeper.py"
 
 
 def kill_group(leader: int) -> None:
@@ -14,12 +19,36 @@ def kill_group(leader: int) -> None:
 
 def kill_tree(leader: int) -> None:
     """Kills the group, and also the descendants that have left it."""
+    with suppress(ProcessLookupError):
+        os.kill(leader, signal.SIGSTOP)  # so that it starts nothing while its descendants are listed
+        kill_descendants(leader)
+        os.kill(leader, signal.SIGKILL)
+    kill_group(leader)
+
+
+def kill_descendants(root: int, spared: Container[int] = ()) -> None:
+    """`spared` processes keep their own descendants too."""
+    killed: set[int] = set()
+    while found := set(_descendants(root, spared)) - killed:  # One may have forked just before its end.
+        for pid in found:
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, signal.SIGKILL)
+        killed |= found
+
+
+def _descendants(root: int, spared: Container[int]) -> list[int]:
     import psutil
 
-    with suppress(psutil.NoSuchProcess):
-        root = psutil.Process(leader)
-        root.suspend()  # so that it starts nothing while its descendants are listed
-        for process in [*root.children(recursive=True), root]:
-            with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
-                process.kill()
-    kill_group(leader)
+    children = defaultdict(list)
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            children[psutil.Process(pid).ppid()].append(pid)
+    found = [root]
+    for parent in found:
+        for pid in children.pop(parent, ()):
+            command = []
+            with suppress(psutil.Error):
+                command = psutil.Process(pid).cmdline()
+            if pid not in spared and not any(word.endswith(f"/{_SHARED_SCRIPT}") for word in command):
+                found.append(pid)
+    return found[1:]

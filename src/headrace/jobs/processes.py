@@ -7,14 +7,15 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from headrace.events import Event
-from headrace.jobs.assignment import Assignment, Outcome
-from headrace.jobs.redaction import Redactor
-from headrace.jobs.task_process import TaskProcess
+if TYPE_CHECKING:  # The command line starts the server before it imports anything else.
+    from headrace.events import Event
+    from headrace.jobs.assignment import Assignment, Outcome
+    from headrace.jobs.task_process import TaskProcess
 
-__all__ = ["TaskProcess", "Workers"]
+#: -P keeps the user's files from shadowing modules. On Databricks, text files are UTF-8 whatever the locale is here.
+WORKER_COMMAND = (sys.executable, "-P", "-X", "utf8", "-m", "headrace.worker")
 
 
 class Workers:
@@ -41,7 +42,10 @@ class Workers:
         self, assignment: Assignment, on_event: Callable[[Event], None], on_end: Callable[[Outcome], None]
     ) -> TaskProcess:
         """Returns at once. The callbacks come on another thread, with secrets redacted; `on_end` comes last, once."""
-        redactor = Redactor(value for scope in assignment.secrets.values() for value in scope.values())
+        from headrace.jobs.redaction import Redactor
+        from headrace.jobs.task_process import TaskProcess
+
+        redactor = Redactor.of(assignment.secrets)
         with self._lock:
             if self._server.poll() is not None:
                 self._requests.close()
@@ -53,9 +57,9 @@ class Workers:
     def _start_server(self) -> None:
         self._requests, far_end = socket.socketpair()
         with far_end:
-            # -P keeps the user's files from shadowing modules. A session of its own keeps Ctrl-C for the orchestrator.
+            # A session of its own keeps Ctrl-C for the orchestrator.
             self._server = subprocess.Popen(
-                [sys.executable, "-P", "-m", "headrace.worker", str(far_end.fileno())],
+                [*WORKER_COMMAND, "serve", str(far_end.fileno())],
                 pass_fds=[far_end.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,

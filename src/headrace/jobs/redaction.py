@@ -5,10 +5,13 @@ from __future__ import annotations
 import dataclasses
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
+
+#: Fields that hold a word of ours, which readers match on and which a short secret could be part of.
+_FIXED_WORDS = frozenset({"stream", "language", "result", "severity", "technique", "table_type", "update_id"})
 
 
 class Redactor:
@@ -23,6 +26,10 @@ class Redactor:
         }
         self._spellings = sorted(spellings, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, self._spellings)))
+
+    @classmethod
+    def of(cls, scopes: Mapping[str, Mapping[str, str]]) -> Redactor:
+        return cls(value for scope in scopes.values() for value in scope.values())
 
     def redact(self, value: T) -> T:
         """A copy of text, or of JSON values and dataclasses that hold text."""
@@ -50,5 +57,6 @@ class Redactor:
         if isinstance(value, list | tuple):
             return type(value)(map(self._redact, value))
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
-            return dataclasses.replace(value, **{name: self._redact(item) for name, item in vars(value).items()})
+            free = {name: item for name, item in vars(value).items() if name not in _FIXED_WORDS}
+            return dataclasses.replace(value, **{name: self._redact(item) for name, item in free.items()})
         return value

@@ -10,29 +10,33 @@ from headrace.events import Event
 from headrace.events.tasks import LogWritten, TaskWarned
 from headrace.jobs.redaction import Redactor
 
-#: A log keeps this many characters from its start, as they come, and from its end, once the task is over.
-HEAD_LIMIT = 4_000_000
-TAIL_LIMIT = 1_000_000
 #: Longer lines are broken.
 LINE_LIMIT = 65_536
 
 STREAMS = ("stdout", "stderr")
 
 
+def storable(text: str) -> str:
+    """PostgreSQL cannot store NUL, and nothing can store half of a surrogate pair."""
+    return text.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
 class TaskLog:
-    def __init__(self, redactor: Redactor, emit: Callable[[Event], None]) -> None:
+    """Keeps `limit` bytes: three quarters from the start, as they come, and the rest from the end, on `close`."""
+
+    def __init__(self, redactor: Redactor, emit: Callable[[Event], None], limit: int) -> None:
+        self._limit = limit
         self._redactor = redactor
         self._emit = emit
         self._decoders = {stream: codecs.getincrementaldecoder("utf-8")("replace") for stream in STREAMS}
         self._pending = dict.fromkeys(STREAMS, "")
-        self._head_size = 0
-        self._tail: deque[LogWritten] = deque()
-        self._tail_size = 0
+        self._tail_room = limit // 4
+        self._head_room = limit - self._tail_room
+        self._tail: deque[tuple[str, bytes]] = deque()
         self._dropped = 0
 
     def add(self, stream: str, data: bytes) -> None:
-        # PostgreSQL cannot store NUL in text.
-        self._pending[stream] += self._decoders[stream].decode(data).replace("\0", "\ufffd")
+        self._pending[stream] += self._decoders[stream].decode(data)
         if len(self._pending[stream]) >= LINE_LIMIT:
             self.flush()
 
@@ -50,27 +54,39 @@ class TaskLog:
             self._release(stream, len(self._pending[stream]))
         if self._dropped:
             notice = (
-                f"{self._dropped:,} characters of output were left out: "
-                f"a task's log keeps about its first {HEAD_LIMIT:,} and its last {TAIL_LIMIT:,}."
+                f"{self._dropped:,} bytes were left out of the middle of the log, which holds {self._limit:,}. "
+                "Set `log_limit_bytes` in headrace.yml for more."
             )
             self._emit(LogWritten("stderr", f"[{notice}]\n"))
             self._emit(TaskWarned("LOG_TRUNCATED", notice))
-        for event in self._tail:
-            self._emit(event)
+        for stream, data in self._tail:
+            self._report(stream, data)
 
     def _release(self, stream: str, end: int) -> None:
         if not end:
             return
         text = self._redactor.redact(self._pending[stream][:end])
         self._pending[stream] = self._pending[stream][end:]
-        event = LogWritten(stream, text if text.endswith("\n") else text + "\n")
-        if self._head_size < HEAD_LIMIT:
-            self._head_size += len(event.text)
-            self._emit(event)
-            return
-        self._tail.append(event)
-        self._tail_size += len(event.text)
-        while self._tail_size > TAIL_LIMIT:
-            size = len(self._tail.popleft().text)
-            self._tail_size -= size
-            self._dropped += size
+        data = (text if text.endswith("\n") else text + "\n").encode()
+        if self._head_room:
+            cut = len(data) if len(data) <= self._head_room else data.rfind(b"\n", 0, self._head_room) + 1
+            self._head_room = self._head_room - cut if cut == len(data) else 0
+            self._report(stream, data[:cut])
+            data = data[cut:]
+        if data:
+            self._keep_in_tail(stream, data)
+
+    def _keep_in_tail(self, stream: str, data: bytes) -> None:
+        self._tail.append((stream, data))
+        self._tail_room -= len(data)
+        while self._tail_room < 0:
+            stream, oldest = self._tail.popleft()
+            cut = oldest.find(b"\n", -self._tail_room - 1) + 1 or len(oldest)
+            if cut < len(oldest):
+                self._tail.appendleft((stream, oldest[cut:]))
+            self._tail_room += cut
+            self._dropped += cut
+
+    def _report(self, stream: str, data: bytes) -> None:
+        if data:
+            self._emit(LogWritten(stream, storable(data.decode())))

@@ -4,7 +4,8 @@ A request to the server is one byte that carries five descriptors:
 - the lifeline, on which the server writes the process's id and later its exit code, a line each. When the
   supervisor's end closes, by `kill` or by death, the server kills the process's tree;
 - the channel, which carries the assignment in, and events and the outcome out. The process waits for a reply to
-  each event, which keeps events in order with its output;
+  each event, which keeps events in order with its output. Bytes that it sends come straight back: that is how it
+  hands its work to the interpreter that replaces it;
 - its stdout and stderr;
 - the socket that the request came by, so that the process can ask for children of its own.
 """
@@ -28,13 +29,16 @@ from headrace.events.tasks import TaskValueSet, TaskWarned
 from headrace.jobs.assignment import Assignment, Outcome
 from headrace.jobs.process_tree import kill_tree
 from headrace.jobs.redaction import Redactor
-from headrace.jobs.task_log import STREAMS, TaskLog
+from headrace.jobs.task_log import STREAMS, TaskLog, storable
 
 REQUEST_DESCRIPTORS = 5
 _LOG_INTERVAL_SECONDS = 0.05
 #: One read of this size empties a pipe.
 _PIPE_SIZE = 1 << 20
 _ERROR_LIMIT = 2_000
+_TRACEBACK_LIMIT = 50_000
+#: As on Databricks.
+_OUTPUT_LIMIT = 5_000_000
 
 
 class TaskProcess:
@@ -53,7 +57,7 @@ class TaskProcess:
         self._redactor = redactor
         self._on_event = on_event
         self._on_end = on_end
-        self._log = TaskLog(redactor, on_event)
+        self._log = TaskLog(redactor, on_event, assignment.log_limit_bytes)
         self._lock = threading.Lock()
         self._lifeline: socket.socket | None = None
         self._killed = False
@@ -84,10 +88,7 @@ class TaskProcess:
             outcome = self._outcome or Outcome(error=self._describe_death(exit_code))
         except Exception as error:  # Whatever went wrong, the run must hear that the task is over.
             outcome = Outcome(error=f"TASK_PROCESS_LOST: {type(error).__name__}: {error}")
-        outcome = self._redactor.redact(outcome)
-        if outcome.error is not None:  # Shortened only now, so that no secret is cut in two.
-            outcome = replace(outcome, error=" ".join(outcome.error.split())[:_ERROR_LIMIT])
-        self._on_end(outcome)
+        self._on_end(_shortened(self._redactor.redact(outcome)))  # In this order, no secret is cut in two.
 
     def _request(self, resources: ExitStack) -> tuple[socket.socket, Connection, dict[str, int]]:
         with ExitStack() as sent:
@@ -168,7 +169,9 @@ class TaskProcess:
             self._outcome = message
             return True
         with suppress(ConnectionError):
-            channel.send_bytes(b"")
+            channel.send_bytes(message if isinstance(message, bytes) else b"")
+        if isinstance(message, bytes):
+            return True
         event = self._redactor.redact(message)
         self._on_event(event)
         if isinstance(event, TaskValueSet) and event != message:
@@ -186,3 +189,15 @@ class TaskProcess:
         name = next((known.name for known in signal.Signals if known == -exit_code), f"signal {-exit_code}")
         hint = " The machine may have run out of memory." if -exit_code == signal.SIGKILL else ""
         return f"TASK_PROCESS_DIED: The task's process was ended by {name} ({signal.strsignal(-exit_code)}).{hint}"
+
+
+def _shortened(outcome: Outcome) -> Outcome:
+    traceback = outcome.traceback
+    if traceback and len(traceback) > _TRACEBACK_LIMIT:
+        traceback = f"{traceback[: _TRACEBACK_LIMIT // 2]}\n[...]\n{traceback[-_TRACEBACK_LIMIT // 2 :]}"
+    return replace(
+        outcome,
+        output=outcome.output and storable(outcome.output[:_OUTPUT_LIMIT]),
+        error=outcome.error and storable(" ".join(outcome.error.split())[:_ERROR_LIMIT]),
+        traceback=traceback and storable(traceback),
+    )

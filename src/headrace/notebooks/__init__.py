@@ -1,0 +1,1 @@
+"""Notebooks: their formats, magics and `dbutils`."""

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from headrace.errors import HeadraceError, Place, Problem, unsupported
 from headrace.notebooks.exit_checks import always_exits, exit_warnings
-from headrace.notebooks.formats import Cell, read_notebook
+from headrace.notebooks.formats import Cell, read_notebook, read_source
 from headrace.notebooks.python_cells import COMPILE_FLAGS, magic_calls, parse_cell, refuse_magic
 from headrace.notebooks.references import circular_run, find_notebook, parse_run, project_name
 
@@ -35,6 +35,17 @@ def check_script(path: Path, project_root: Path) -> list[Problem]:
     except (SyntaxError, ValueError) as error:
         return [_syntax_problem(error, Place(file))]
     return []
+
+
+def check_sql_file(path: Path, project_root: Path) -> list[Problem]:
+    """The syntax errors of a SQL task's file."""
+    from headrace.notebooks.sql_text import check_sql_cell  # sqlglot is slow to import
+
+    file = project_name(path, project_root)
+    try:
+        return list(check_sql_cell(Cell("sql", read_source(path), 0, 1), file))
+    except HeadraceError as error:
+        return [error.as_problem(Place(file))]
 
 
 def refuse_language(language: str) -> HeadraceError:

@@ -36,14 +36,14 @@ class Cell:
     language: str
     #: Without `MAGIC` prefixes and without the magic that names the language.
     text: str
-    #: From 1, counting every cell of the file.
+    #: From 1, counting every cell of the file. 0 is a whole plain file.
     number: int
     #: Where `text` starts: in the file or, for `.ipynb`, in the cell.
     first_line: int
     title: str | None = None
 
     def place(self, file: str, line: int | None = None) -> Place:
-        return Place(file, line or self.first_line, self.number)
+        return Place(file, line or self.first_line, self.number or None)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""`python -m headrace.worker DESCRIPTOR`: the fork server, as `jobs.processes` starts it."""
+"""`serve REQUESTS` is the fork server. `resume CHANNEL REQUESTS` goes on with a task in a new interpreter."""
 
 import gc
 import socket
@@ -6,6 +6,13 @@ import sys
 
 if __name__ == "__main__":
     gc.disable()  # Importing makes little garbage, and collecting it takes a tenth of the time.
-    from headrace.worker.server import ForkServer
+    if sys.argv[1] == "serve":
+        from headrace.worker.server import ForkServer
 
-    ForkServer(socket.socket(fileno=int(sys.argv[1]))).serve()
+        ForkServer(socket.socket(fileno=int(sys.argv[2]))).serve()
+    else:
+        from headrace.worker.task import run_task
+
+        gc.freeze()
+        gc.enable()
+        run_task(int(sys.argv[2]), int(sys.argv[3]))

@@ -14,12 +14,14 @@ import socket
 import sys
 import traceback
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from typing import NoReturn
 
-from headrace.jobs.process_tree import kill_group, kill_tree
+from headrace import session
+from headrace.jobs.process_tree import kill_descendants, kill_group, kill_tree
 from headrace.jobs.task_process import REQUEST_DESCRIPTORS
-from headrace.worker.task import run_task
+from headrace.worker.task import NOTHING_LEFT, run_task
+
+getattr(session, "preload", list)()
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
@@ -37,6 +39,7 @@ class ForkServer:
         """Runs until nobody is left who could send a request."""
         gc.freeze()  # Collections in a task then neither visit nor copy the server's memory.
         gc.enable()
+        self._prctl(_PR_SET_CHILD_SUBREAPER, 1)  # What a dead task leaves behind becomes ours to end.
         self._signal_writer.setblocking(False)
         signal.set_wakeup_fd(self._signal_writer.fileno(), warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda number, frame: None)
@@ -71,22 +74,29 @@ class ForkServer:
         _tell(lifeline, pid)
 
     def _report_exits(self) -> None:
-        while self._lifelines:
-            pid, status = os.waitpid(-1, os.WNOHANG)
+        while True:
+            try:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+            except ChildProcessError:
+                return
             if pid == 0:
                 return
-            kill_group(pid)
+            if pid not in self._lifelines:
+                continue
+            exit_code = os.waitstatus_to_exitcode(status)
+            if exit_code != NOTHING_LEFT:
+                kill_group(pid)
+                kill_descendants(os.getpid(), spared=self._lifelines)
             with self._lifelines.pop(pid) as lifeline:
                 with suppress(KeyError):
                     self._selector.unregister(lifeline)
-                _tell(lifeline, os.waitstatus_to_exitcode(status))
+                _tell(lifeline, exit_code)
 
     def _become_task(self, channel: int, stdout: int, stderr: int, requests: int) -> NoReturn:
         try:
             os.setsid()
-            if sys.platform == "linux":
-                self._libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-                self._libc.prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))  # Daemons stay in the task's tree.
+            self._prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+            self._prctl(_PR_SET_CHILD_SUBREAPER, 1)  # Daemons stay in the task's tree.
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             for inherited in (self._requests, self._signals, self._signal_writer, *self._lifelines.values()):
@@ -94,14 +104,15 @@ class ForkServer:
             for descriptor, standard in ((stdout, 1), (stderr, 2)):
                 os.dup2(descriptor, standard)
                 os.close(descriptor)
-            for descriptor in (channel, requests):
-                os.set_inheritable(descriptor, False)
-            run_task(Connection(channel), socket.socket(fileno=requests))
-            os._exit(0)
+            run_task(channel, requests)
         except BaseException:
             traceback.print_exc()
         finally:
             os._exit(1)
+
+    def _prctl(self, option: int, value: int) -> None:
+        if sys.platform == "linux":
+            self._libc.prctl(option, ctypes.c_ulong(value))
 
 
 def _tell(lifeline: socket.socket, number: int) -> None:

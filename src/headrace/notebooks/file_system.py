@@ -1,0 +1,185 @@
+"""`dbutils.fs`. Paths mean what they mean to Spark."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from headrace.errors import HeadraceError, unsupported
+from headrace.home import Home
+from headrace.lake.volumes import local_path, shown_path, writable_path
+from headrace.notebooks.workspace import Workspace
+
+
+class FileInfo(NamedTuple):
+    path: str
+    name: str
+    size: int
+    modificationTime: int
+
+    def isDir(self) -> bool:
+        return self.name.endswith("/")
+
+    def isFile(self) -> bool:
+        return not self.isDir()
+
+
+class MountInfo(NamedTuple):
+    mountPoint: str
+    source: str
+    encryptionType: str
+
+
+class FileSystem:
+    def __init__(self, home: Home, workspace: Workspace) -> None:
+        self._home = home
+        self._workspace = workspace
+
+    def ls(self, dir: str) -> list[FileInfo]:
+        path = self._existing(dir)
+        with _spelled_as(dir):
+            return [self._describe(entry) for entry in (sorted(path.iterdir()) if path.is_dir() else [path])]
+
+    def head(self, file: str, max_bytes: int = 65536, *, maxBytes: int | None = None) -> str:
+        with _spelled_as(file), self._existing(file).open("rb") as reader:
+            return reader.read(max_bytes if maxBytes is None else maxBytes).decode(errors="replace")
+
+    def put(self, file: str, contents: str, overwrite: bool = False) -> bool:
+        if not isinstance(contents, str):
+            raise TypeError(f"The contents must be a string, not {type(contents).__name__}.")
+        path, data = self._writable(file), contents.encode()
+        if path.exists() and not overwrite:
+            raise FileExistsError(f"FileAlreadyExistsException: {file} already exists. Pass overwrite=True.")
+        with _spelled_as(file), _appearing_whole(path) as draft:
+            draft.write_bytes(data)
+        print(f"Wrote {len(data)} bytes.")
+        return True
+
+    def mkdirs(self, dir: str) -> bool:
+        with _spelled_as(dir):
+            self._writable(dir).mkdir(parents=True, exist_ok=True)
+        return True
+
+    def cp(self, source: str, dest: str, recurse: bool = False) -> bool:
+        """A file goes into `dest` if that is a folder. A folder's contents go into `dest`."""
+        origin, target = self._ends(source, dest, recurse, "copy")
+        with _spelled_as(dest):
+            if origin.is_dir():
+                shutil.copytree(origin, target, copy_function=_copy_file, dirs_exist_ok=True)
+            else:
+                _copy_file(origin, target)
+        return True
+
+    def mv(self, source: str, dest: str, recurse: bool = False) -> bool:
+        origin, target = self._ends(source, dest, recurse, "move")
+        self._check_removable(source, origin)
+        if origin.is_dir() and target.exists():
+            return self.cp(source, dest, recurse) and self.rm(source, recurse)
+        with _spelled_as(dest):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(origin, target, copy_function=_copy_file)
+        return True
+
+    def rm(self, dir: str, recurse: bool = False) -> bool:
+        """False if there is nothing to remove. A volume's root is emptied, and stays."""
+        path = self._writable(dir)
+        if not os.path.lexists(path):
+            return False
+        self._check_removable(dir, path)
+        if path.is_dir() and not recurse and any(path.iterdir()):
+            raise OSError(f"Cannot delete the non-empty directory {dir} unless recurse is set to true.")
+        is_root = path in (self._home.dbfs, *self._home.mounts.values()) or self._home.volumes in path.parents[2:3]
+        with _spelled_as(dir):
+            for doomed in list(path.iterdir()) if is_root else [path]:
+                if doomed.is_dir() and not doomed.is_symlink():
+                    shutil.rmtree(doomed)
+                else:
+                    doomed.unlink()
+        return True
+
+    def mounts(self) -> list[MountInfo]:
+        return [MountInfo("/Volumes", "UnityCatalogVolumes", ""), MountInfo("/", "DatabricksRoot", "")]
+
+    def refreshMounts(self) -> bool:
+        return True
+
+    def mount(self, *args: object, **kwargs: object) -> NoReturn:
+        raise unsupported("mounting cloud storage", "Mount a folder as a volume, under `volumes` in headrace.yml.")
+
+    updateMount = unmount = mount
+
+    def _spelling(self, path: str) -> str:
+        text = os.fspath(path)
+        if not text:
+            raise ValueError("Can not create a Path from an empty string.")
+        if text.removeprefix("file:").startswith("/Workspace/"):
+            return self._workspace.locate(text.removeprefix("file:"))
+        return text if text.strip("/") else "dbfs:/"
+
+    def _existing(self, path: str) -> Path:
+        local = local_path(self._home, self._spelling(path))
+        if local in (self._home.dbfs, self._home.volumes):
+            local.mkdir(parents=True, exist_ok=True)
+        if not local.exists():
+            raise FileNotFoundError(f"java.io.FileNotFoundException: No such file or directory {path}")
+        return local
+
+    def _writable(self, path: str) -> Path:
+        return writable_path(self._home, self._spelling(path))
+
+    def _ends(self, source: str, dest: str, recurse: bool, verb: str) -> tuple[Path, Path]:
+        origin, target = self._existing(source), self._writable(dest)
+        if origin.is_dir() and not recurse:
+            raise IsADirectoryError(f"Cannot {verb} the directory {source} unless recurse is set to true.")
+        if not origin.is_dir() and (target.is_dir() or os.fspath(dest).endswith("/")):
+            target /= origin.name
+        if target.resolve().is_relative_to(origin.resolve()):
+            raise OSError(f"Cannot {verb} {source} into itself ({dest}).")
+        return origin, target
+
+    def _check_removable(self, spelled: str, path: Path) -> None:
+        """On Databricks `/tmp` and the like are DBFS folders or a throwaway machine's. Here they are the user's."""
+        real = path.resolve()
+        precious = (self._home.root, self._workspace.root, Path.home())
+        if Path("/") in (path.parent, real.parent) or any(kept.resolve().is_relative_to(real) for kept in precious):
+            message = f"{spelled} is a main folder of this machine or of the project. For DBFS, write dbfs:/ in front."
+            raise HeadraceError("UNSAFE_REMOVAL", message)
+
+    def _describe(self, path: Path) -> FileInfo:
+        shown = shown_path(self._home, path)
+        if not shown.startswith("dbfs:"):
+            shown = f"file:{shown}" if shown == str(path) else f"dbfs:{shown}"
+        status = path.stat() if path.exists() else path.lstat()
+        size, slash = (0, "/") if path.is_dir() else (status.st_size, "")
+        return FileInfo(shown + slash, path.name + slash, size, status.st_mtime_ns // 1_000_000)
+
+
+@contextmanager
+def _spelled_as(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
+@contextmanager
+def _appearing_whole(path: Path) -> Iterator[Path]:
+    """A stream that watches the folder takes a file only once, so it must never see half of one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _copy_file(source: str | Path, target: str | Path) -> None:
+    with _appearing_whole(Path(target)) as draft:
+        shutil.copyfile(source, draft)

@@ -1,0 +1,202 @@
+"""Making `/Volumes`, `dbfs:/` and the project's workspace folder work in Python's own file calls.
+
+`pathlib`, `glob`, `shutil`, `tempfile` and pandas all come down to the functions that are replaced here.
+"""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import inspect
+import io
+import os
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any, Self
+
+import pyarrow.parquet
+
+from headrace.home import Home
+from headrace.lake.volumes import local_path
+from headrace.notebooks.workspace import Workspace
+
+_PREFIXES = ("/Volumes", "/dbfs", "dbfs:", "/Workspace/")
+_ONE_PATH = (
+    *("access", "chdir", "chmod", "chown", "getxattr", "lchown", "listdir", "listxattr", "lstat", "mkdir", "mkfifo"),
+    *(
+        "open",
+        "readlink",
+        "remove",
+        "removexattr",
+        "rmdir",
+        "setxattr",
+        "stat",
+        "statvfs",
+        "truncate",
+        "unlink",
+        "utime",
+    ),
+)
+_TWO_PATHS = ("link", "rename", "replace", "symlink")
+_KEYWORDS = frozenset({"path", "file", "src", "dst", "source", "where", "root_path", "path_or_paths"})
+
+
+def map_file_calls(home: Home, workspace: Workspace) -> None:
+    """For the rest of this process's life."""
+    real = _Mapping(home, workspace).real
+    for name in (*_ONE_PATH, *_TWO_PATHS):
+        if hasattr(os, name):
+            _replace(os, name, _mapped(getattr(os, name), real, (0, 1) if name in _TWO_PATHS else (0,)))
+    _replace(os, "scandir", _scandir(_mapped(os.scandir, real, (0,)), real))
+    _replace(io, "open", _mapped(io.open, real, (0,)))
+    builtins.open = io.open
+    _replace_early_copies()
+    # pandas leaves Parquet folders to these.
+    for name, position in (("read_table", 0), ("write_table", 1), ("write_to_dataset", 1)):
+        _replace(pyarrow.parquet, name, _mapped(getattr(pyarrow.parquet, name), real, (position,)))
+    sys.path_hooks.insert(0, functools.partial(_finder_for, real))
+
+
+def _replace_early_copies() -> None:
+    """Some standard modules hold on to the functions that they found when they were imported."""
+    for module, name in (("tarfile", "bltn_open"), ("bz2", "_builtin_open"), ("tokenize", "_builtin_open")):
+        if module in sys.modules:
+            setattr(sys.modules[module], name, io.open)
+    globber = getattr(sys.modules.get("glob"), "_StringGlobber", None)  # Path.glob, from Python 3.13
+    for name in ("scandir", "lstat"):
+        if inspect.isbuiltin(getattr(globber, name, None)):
+            setattr(globber, name, getattr(os, name))
+    for method in vars(getattr(sys.modules.get("tempfile"), "_TemporaryFileCloser", object)).values():
+        if defaults := getattr(method, "__defaults__", None):
+            method.__defaults__ = tuple(os.unlink if inspect.isbuiltin(value) else value for value in defaults)
+
+
+class _Mapping:
+    def __init__(self, home: Home, workspace: Workspace) -> None:
+        self._home = home
+        self._workspace = workspace
+        # macOS has a /Volumes of its own, where any of these may lie.
+        folders = (home.root, workspace.root, sys.prefix, sys.base_prefix, *home.mounts.values())
+        disks = {"/".join(str(folder).split("/")[:3]) for folder in folders if str(folder).startswith("/Volumes/")}
+        self._real_disks = tuple(f"{disk}/" for disk in disks)
+        self._roots_exist = False
+
+    def real(self, path: Any) -> Any:
+        """The very same object, unless it names one of our places."""
+        text = path if type(path) is str else os.fsdecode(path) if isinstance(path, bytes | os.PathLike) else ""
+        if not text.startswith(_PREFIXES) or f"{text}/".startswith(self._real_disks):
+            return path
+        if text.startswith("/Workspace/"):
+            found = self._workspace.locate(text)
+        elif f"{text}/".startswith(("/Volumes/", "/dbfs/", "dbfs:/")):
+            self._make_roots()
+            found = str(local_path(self._home, text)) + ("/" if text.endswith("/") else "")
+        else:
+            return path
+        return path if found == text else os.fsencode(found) if isinstance(path, bytes) else found
+
+    def _make_roots(self) -> None:
+        if not self._roots_exist:
+            for root in (self._home.volumes, self._home.dbfs):
+                root.mkdir(parents=True, exist_ok=True)
+            self._roots_exist = True
+
+
+class _Builtin:
+    """Like what it replaces, and unlike a function, it does not become a method of a class that holds it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._function(*args, **kwargs)
+
+    def __reduce__(self) -> str:
+        return str(vars(self)["__name__"])
+
+
+def _replace(module: ModuleType, name: str, function: Callable[..., Any]) -> None:
+    original, replacement = getattr(module, name), _Builtin(function)
+    functools.update_wrapper(replacement, original)
+    replacement.__module__ = module.__name__  # so that pickle finds it by name
+    for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids):
+        if original in supported:
+            supported.add(replacement)
+    setattr(module, name, replacement)
+
+
+def _mapped(function: Callable[..., Any], real: Callable[[Any], Any], positions: tuple[int, ...]) -> Callable[..., Any]:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        arguments, spellings = list(args), {}
+        places: list[tuple[Any, Any]] = [(arguments, index) for index in positions if index < len(args)]
+        if kwargs:
+            places += [(kwargs, keyword) for keyword in _KEYWORDS & kwargs.keys()]
+        for holder, key in places:
+            if (found := real(holder[key])) is not holder[key]:
+                spellings[found], holder[key] = os.fspath(holder[key]), found
+        try:
+            return function(*arguments, **kwargs)
+        except OSError as error:
+            for attribute in ("filename", "filename2"):
+                if spellings and getattr(error, attribute) in spellings:
+                    setattr(error, attribute, spellings[getattr(error, attribute)])
+            raise
+
+    return call
+
+
+def _scandir(scandir: Callable[..., Any], real: Callable[[Any], Any]) -> Callable[..., Any]:
+    def call(path: Any = None) -> Any:
+        return scandir(path) if real(path) is path else _Entries(scandir(path), os.fspath(path))
+
+    return call
+
+
+class _Entries:
+    """`os.scandir` of a mapped folder, whose entries keep the folder's spelling."""
+
+    def __init__(self, entries: Any, folder: str) -> None:
+        self._entries = entries
+        self._folder = folder
+
+    def __iter__(self) -> Iterator[_Entry]:
+        return self
+
+    def __next__(self) -> _Entry:
+        entry = next(self._entries)
+        return _Entry(entry, os.path.join(self._folder, entry.name))  # noqa: PTH118
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._entries.close()
+
+
+class _Entry:
+    def __init__(self, entry: os.DirEntry[str], path: str) -> None:
+        self._entry = entry
+        self.path = path
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._entry, name)
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    def __repr__(self) -> str:
+        return repr(self._entry)
+
+
+def _finder_for(real: Callable[[Any], Any], entry: str) -> Any:
+    """Imports from a mapped folder on `sys.path`."""
+    folder = real(entry)
+    finder = None if folder is entry else pkgutil.get_importer(folder)
+    if finder is None:
+        raise ImportError(entry)
+    return finder

@@ -1,0 +1,99 @@
+"""Building a layer: a cached folder of packages that goes in front of those a task already has.
+
+uv installs into a folder that starts out with a stand-in for each package already there, so it adds only what is
+missing or must be another version. What Headrace computes with stays within the versions that Headrace needs.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from importlib import metadata
+from pathlib import Path
+
+from filelock import FileLock
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from platformdirs import user_cache_path
+from uv import find_uv_bin
+
+from headrace.errors import HeadraceError
+from headrace.worker.installs import Install
+
+#: Never installed: each would replace the PySpark client, or a module that Headrace provides.
+PROVIDED = (
+    *("pyspark", "pyspark-client", "pyspark-connect", "databricks-connect"),
+    *("delta-spark", "databricks-dlt", "headrace"),
+)
+#: Headrace's dependencies that a task's process has no use for.
+_NOT_FOR_TASKS = frozenset({"typer", "rich", "pydantic", "ruamel-yaml", "nbformat", "uv"})
+_STAND_IN = "HEADRACE_STAND_IN"
+
+
+def layer_for(install: Install, search_path: Sequence[str]) -> Path:
+    """`search_path` has the folders of the packages that are there so far, the foremost first."""
+    present = [(folder, sorted(path.name for path in Path(folder).glob("*.dist-info"))) for folder in search_path]
+    key = hashlib.sha256(repr((install.fingerprint, sys.version, present)).encode()).hexdigest()[:32]
+    layer = Path(os.environ.get("HEADRACE_CACHE") or user_cache_path("headrace")).absolute() / "environments" / key
+    if not layer.is_dir():
+        layer.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(layer.with_suffix(".lock")):
+            if not layer.is_dir():
+                _build(install, search_path, layer)
+    return layer
+
+
+def distributions(search_path: Sequence[str]) -> dict[str, metadata.Distribution]:
+    """By normalised name; of two with one name, the one that an import would find."""
+    found = reversed(list(metadata.distributions(path=list(search_path))))
+    return {canonicalize_name(name): package for package in found if (name := package.metadata["Name"])}
+
+
+def _build(install: Install, search_path: Sequence[str], layer: Path) -> None:
+    present = distributions(search_path)
+    draft = layer.with_suffix(".draft")
+    shutil.rmtree(draft, ignore_errors=True)  # left by a task that was killed
+    draft.mkdir()
+    upgrades = set(map(canonicalize_name, install.upgrades))
+    for name, package in present.items():
+        if name not in upgrades and name not in PROVIDED:
+            _add_stand_in(draft, name, package)
+    with tempfile.TemporaryDirectory() as folder:
+        constraints, excludes = Path(folder, "headrace-needs.txt"), Path(folder, "provided.txt")
+        constraints.write_text("\n".join(_own_constraints(present)))
+        excludes.write_text("\n".join(PROVIDED))
+        command = [find_uv_bin(), "pip", "install", "--python", sys.executable, "--target", str(draft)]
+        command += ["--constraints", str(constraints), "--excludes", str(excludes), "--color", "never", "--quiet"]
+        done = subprocess.run([*command, *install.arguments], capture_output=True, text=True, check=False)
+    if done.returncode:
+        shutil.rmtree(draft)
+        message = f"Cannot install {' '.join(install.arguments)}:\n{done.stderr.strip()}"
+        raise HeadraceError("LIBRARY_INSTALLATION_ERROR", message)
+    for unwanted in (*(marker.parent for marker in draft.glob(f"*/{_STAND_IN}")), *draft.glob("pyspark")):
+        shutil.rmtree(unwanted)
+    draft.rename(layer)
+
+
+def _add_stand_in(draft: Path, name: str, package: metadata.Distribution) -> None:
+    folder = draft / f"{name.replace('-', '_')}-{package.version}.dist-info"
+    folder.mkdir()
+    (folder / "METADATA").write_text(package.read_text("METADATA") or "", encoding="utf-8")
+    (folder / _STAND_IN).touch()
+    (folder / "RECORD").write_text("".join(f"{folder.name}/{file},,\n" for file in ("METADATA", "RECORD", _STAND_IN)))
+
+
+def _own_constraints(present: dict[str, metadata.Distribution]) -> Iterator[str]:
+    needed = ["headrace"]
+    for name in needed:
+        for requirement in map(Requirement, present[name].requires or () if name in present else ()):
+            wanted = canonicalize_name(requirement.name)
+            if wanted in _NOT_FOR_TASKS or (requirement.marker and not requirement.marker.evaluate({"extra": ""})):
+                continue
+            yield f"{wanted}{requirement.specifier}"
+            if wanted not in needed:
+                needed.append(wanted)

@@ -1,0 +1,59 @@
+"""A notebook task, and what restarting Python means in one."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+from headrace.errors import unsupported
+from headrace.events.tasks import TaskWarned
+from headrace.notebooks.runner import NotebookRunner, Position
+from headrace.worker.host import TaskHost
+
+
+def run_notebook(host: TaskHost, path: Path) -> None:
+    os.chdir(path.parent)
+    sys.argv = [str(path)]
+    # Last, as on Databricks: a notebook called `queue.py` must not stand in for the standard module.
+    sys.path += dict.fromkeys([str(path.parent), str(host.workspace.root)])
+    namespace = host.namespace()
+    NotebookRunner(host, host.dbutils, namespace, _Restarts(host).between_cells).run(path, host.progress.position)
+
+
+class _Restarts:
+    """A new interpreter takes a second and loses the session, so only a changed, imported package gets one."""
+
+    def __init__(self, host: TaskHost) -> None:
+        self._host = host
+        self._layers = host.environment.layers
+        self._first_names = set(vars(host.main))
+
+    def between_cells(self, position: Position) -> None:
+        host = self._host
+        requested, host.restart_requested = host.restart_requested, False
+        if not requested and host.environment.layers == self._layers:
+            return
+        self._layers = host.environment.layers
+        variables = [name for name in vars(host.main) if name not in self._first_names and not name.startswith("__")]
+        if outdated := ", ".join(host.environment.outdated_modules()):
+            if not host.session.is_open and (requested or not variables):
+                host.replace_interpreter(position)
+            if requested:
+                raise unsupported(f"changing {outdated} after Spark has been used", "Move %pip to the first cell.")
+            message = (
+                f"The version of {outdated} that was imported before %pip stays in use. Move %pip to the first cell."
+            )
+            host.emit(TaskWarned("RESTART_NEEDED", message))
+        elif requested:
+            for name in variables:
+                del vars(host.main)[name]
+            vars(host.main).update(host.given)
+            self._forget_project_modules()
+
+    def _forget_project_modules(self) -> None:
+        own = (f"{sys.prefix}/", f"{Path(__file__).parents[1]}/")
+        for name, module in list(sys.modules.items()):
+            file = str(getattr(module, "__dict__", {}).get("__file__"))
+            if file.startswith(f"{self._host.workspace.root}/") and not file.startswith(own):
+                del sys.modules[name]
