@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from pyspark.sql.pandas.types import to_arrow_schema
 from ruamel.yaml import YAML
 
+from headrace.files import FileSource
 from headrace.plans.types import parse_schema
 
 HERE = Path(__file__).parent
@@ -70,3 +71,19 @@ def answer_of(case, schema, table):
     rows = plain_rows(table.select(case.get("select", table.column_names)))[-case.get("last", 0) :]
     several = isinstance(case["files"], dict) and len(case["files"]) > 1
     return {"schema": schema.simpleString(), "rows": sorted(rows, key=repr) if several else rows}
+
+
+def read(home, reader, format, paths, options, schema=None, *, metadata=False):
+    """The schema, the rows and the counts of one whole read."""
+    source = FileSource(home, reader, format, [str(path) for path in paths], options, schema and parse_schema(schema))
+    files = source.list()
+    found = source.schema(files)
+    staged = source.stage(files, found, home.scratch, metadata=metadata)
+    return found, table_of(staged), staged
+
+
+def table_of(staged):
+    tables = [pq.ParquetFile(path).read() for path in staged.paths]
+    table = pa.concat_tables(tables) if tables else pa.table({})
+    assert table.num_rows == staged.rows
+    return table

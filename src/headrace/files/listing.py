@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -29,8 +29,8 @@ class Listing:
         self._after = self._instant("modifiedAfter")
         self._before = self._instant("modifiedBefore")
 
-    def files(self) -> list[SourceFile]:
-        found = [file for path in self.paths for file in sorted(self._under(path), key=lambda file: file.path)]
+    def files(self, skip: Container[str] = ()) -> list[SourceFile]:
+        found = [file for path in self.paths for file in sorted(self._under(path, skip))]
         if self._name_filter:
             found = [file for file in found if self._name_filter.match(file.path.rpartition("/")[2])]
         if self._after is not None:
@@ -48,7 +48,7 @@ class Listing:
             return [str(root) for root, _ in splits]
         return [match for root, pattern in splits for match in _expand(root, pattern)]
 
-    def _under(self, path: str) -> Iterator[SourceFile]:
+    def _under(self, path: str, skip: Container[str]) -> Iterator[SourceFile]:
         root, pattern = self._split(path)
         matches = _expand(root, pattern) if self._strict or not pattern else [str(root)]
         if not root.exists() or not (matches or self._settings.streaming):
@@ -56,35 +56,38 @@ class Listing:
         if pattern and not self._strict:
             # Auto Loader's own globber: `*` crosses folders, and the pattern is a prefix.
             prefix, start = globs.matcher(pattern + "*"), len(str(root)) + 1
-            yield from (file for file in self._walk(str(root)) if prefix.match(file.path[start:]))
+            yield from (file for file in self._walk(str(root), skip) if prefix.match(file.path[start:]))
             return
         for match in matches:
             place = Path(match)
-            if pattern and any(map(_is_hidden, place.relative_to(root).parts[-1:])):
-                continue
             if place.is_dir():
-                yield from self._walk(match)
-            elif not _is_hidden(place.name):
+                if pattern and _is_hidden(place.name) and not self._settings.is_spark:
+                    continue
+                yield from self._walk(match, skip)
+            elif place.is_file() and not _is_hidden(place.name) and match not in skip:
                 status = place.stat()
                 yield SourceFile(match, status.st_size, status.st_mtime_ns)
 
-    def _walk(self, top: str) -> list[SourceFile]:
+    def _walk(self, top: str, skip: Container[str]) -> list[SourceFile]:
+        """The loop that a large landing folder spends its time in: `stat` costs several times the listing."""
         found, folders = [], [top]
         while folders:
             try:
-                entries = list(os.scandir(folders.pop()))
+                entries = os.scandir(folders.pop())
             except FileNotFoundError:
                 continue
+            except OSError as error:
+                raise HeadraceError("FAILED_READ_FILE", f"Cannot list {error.filename}: {error.strerror}.") from error
             for entry in entries:
-                if _is_hidden(entry.name):
+                if entry.path in skip or _is_hidden(entry.name):
                     continue
-                if not entry.is_dir():
+                if entry.is_file():
                     try:
                         status = entry.stat()
                     except FileNotFoundError:  # moved away since its folder was read
                         continue
                     found.append(SourceFile(entry.path, status.st_size, status.st_mtime_ns))
-                elif self._recursive or "=" in entry.name:
+                elif entry.is_dir() and (self._recursive or "=" in entry.name) and not _leads_back(entry):
                     folders.append(entry.path)
         return found
 
@@ -118,5 +121,11 @@ def _expand(root: Path, pattern: str) -> list[str]:
     return [str(root / name) for name in sorted(found)]
 
 
+def _leads_back(folder: os.DirEntry[str]) -> bool:
+    path = Path(folder.path)
+    return folder.is_symlink() and path.resolve() in [above.resolve() for above in path.parents]
+
+
 def _is_hidden(name: str) -> bool:
-    return (name[:1] == "_" and "=" not in name) or name[:1] == "." or name.endswith("._COPYING_")
+    first = name[:1]
+    return first == "." or (first == "_" and "=" not in name) or name[-10:] == "._COPYING_"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from typing import NamedTuple
 
 from pyspark.sql.types import LongType, StringType, StructField, StructType, TimestampType
 
@@ -21,8 +22,9 @@ class Reader(Enum):
     COPY_INTO = "COPY INTO"
 
 
-@dataclass(frozen=True)
-class SourceFile:
+class SourceFile(NamedTuple):
+    """A file as it was listed. `path` is its real place on this machine."""
+
     path: str
     size: int
     modified_ns: int
@@ -30,13 +32,18 @@ class SourceFile:
 
 @dataclass(frozen=True)
 class Staged:
-    """Parquet files in the order of their source. `dropped` counts records that the user's options left out."""
+    """Parquet files in the order of their source: at least one, unless the schema has no column.
+
+    `dropped` counts records that the user's options left out, and `malformed` those kept with NULLs in them.
+    """
 
     paths: list[Path]
     rows: int
     dropped: int = 0
+    malformed: int = 0
 
 
+METADATA_COLUMN = "_metadata"
 METADATA_TYPE = StructType(
     [
         StructField("file_path", StringType()),

@@ -29,7 +29,7 @@ _READING = """path paths schema pattern basePath pathGlobFilter fileNamePattern 
     ignoreTrailingWhiteSpace primitivesAsString dropFieldIfAllNull inferTimestamp allowComments allowSingleQuotes
     allowUnquotedFieldNames allowNumericLeadingZeros allowNonNumericNumbers allowBackslashEscapingAnyCharacter
     allowUnquotedControlChars wholetext rowTag attributePrefix valueTag excludeAttribute ignoreSurroundingSpaces
-    samplingRatio compression inputBufferSize columnPruning checkpointLocation"""
+    ignoreNamespace samplingRatio compression inputBufferSize columnPruning checkpointLocation"""
 #: Refused unless they have one of these values, which mean what Headrace does anyway.
 _FIXED: dict[str, Sequence[str]] = {
     "cleanSource": ["off"],
@@ -41,7 +41,6 @@ _FIXED: dict[str, Sequence[str]] = {
     "enableDateTimeParsingFallback": ["false"],
     "latestFirst": ["false"],
     "fileNameOnly": ["false"],
-    "ignoreNamespace": ["true"],
     "failOnUnknownFields": ["false"],
     "failOnWidenedFields": ["false"],
     "enableStableIdentifiersForUnionType": ["false"],

@@ -47,7 +47,12 @@ class Partitions:
         by_lower = {key.lower(): value for key, value in found.items()}
         return {name: by_lower.get(name.lower()) for name in self.listed}
 
+    def keys(self, files: Sequence[SourceFile]) -> set[str]:
+        """The lower-case names that any of the files' folders give a value for."""
+        return {key.lower() for file in _one_a_folder(files) for key in self.of(file)}
+
     def fields(self, files: Sequence[SourceFile]) -> list[StructField]:
+        files = _one_a_folder(files)
         layouts = {tuple(key.lower() for key in self.of(file)): file for file in reversed(files)}
         if len(layouts) > 1 and self._settings.is_loader:
             return []  # as Auto Loader does; partitionColumns names the keys of such a tree
@@ -58,8 +63,17 @@ class Partitions:
                 f"{shown} are not under the same partition folders. "
                 "Load them separately, or set the option recursiveFileLookup to true.",
             )
+        if self._settings.is_spark and len(roots := self._roots(files)) > 1:
+            raise HeadraceError(
+                "CONFLICTING_DIRECTORY_STRUCTURES",
+                f"The partition folders lie under different roots: {', '.join(sorted(roots)[:2])}. "
+                "Set the option basePath to the table's root, or load them separately.",
+            )
         names = list(self.of(files[0])) if files else self.listed or []
         return [StructField(name, self._type_of(name, files)) for name in names]
+
+    def _roots(self, files: Sequence[SourceFile]) -> set[str]:
+        return {file.path.rsplit("/", len(self.of(file)) + 1)[0] for file in files if self.of(file)}
 
     def _type_of(self, name: str, files: Sequence[SourceFile]) -> DataType:
         if self._settings.is_loader and not self._settings.infers_types(True):
@@ -82,3 +96,7 @@ class Partitions:
                     f"{field.dataType.simpleString()}. Declare the column as a string in the schema or its hints.",
                 )
         return values
+
+
+def _one_a_folder(files: Sequence[SourceFile]) -> list[SourceFile]:
+    return list({file.path.rpartition("/")[0]: file for file in files}.values())

@@ -136,22 +136,30 @@ def finished(kind: t.DataType, *, sort: bool = False, drop_nulls: bool = False) 
     return kind
 
 
-def with_one_spelling(kind: t.DataType, *, refuse: bool) -> t.DataType:
+def with_one_spelling(kind: t.DataType) -> t.DataType:
     """Of names that differ only in case, keeps the first."""
     if isinstance(kind, t.ArrayType):
-        return t.ArrayType(with_one_spelling(kind.elementType, refuse=refuse))
+        return t.ArrayType(with_one_spelling(kind.elementType))
     if not isinstance(kind, t.StructType):
         return kind
     kept: dict[str, t.StructField] = {}
     for field in kind:
-        if kept.setdefault(field.name.lower(), field) is not field and refuse:
-            raise HeadraceError(
-                "COLUMN_ALREADY_EXISTS",
-                f"The column `{field.name.lower()}` already exists: the data has both "
-                f"`{kept[field.name.lower()].name}` and `{field.name}`. Give a schema with one of them.",
-                {"columnName": f"`{field.name.lower()}`"},
-            )
-    return struct_of((field.name, with_one_spelling(field.dataType, refuse=refuse)) for field in kept.values())
+        kept.setdefault(field.name.lower(), field)
+    return struct_of((field.name, with_one_spelling(field.dataType)) for field in kept.values())
+
+
+def refuse_repeats(names: Iterable[str], where: str) -> None:
+    seen: set[str] = set()
+    for name in map(str.lower, names):
+        if name in seen:
+            message = f"The column `{name}` already exists: {where} has it twice, perhaps in different case."
+            raise HeadraceError("COLUMN_ALREADY_EXISTS", message, {"columnName": f"`{name}`"})
+        seen.add(name)
+
+
+def as_struct(kind: t.DataType | None) -> t.StructType:
+    """The columns of an inferred type; none when no record was seen."""
+    return kind if isinstance(kind, t.StructType) else t.StructType()
 
 
 def grown(stored: t.DataType, seen: t.DataType, *, widen: bool) -> t.DataType:
@@ -173,7 +181,13 @@ def grown(stored: t.DataType, seen: t.DataType, *, widen: bool) -> t.DataType:
     return seen if widen and (stored, seen) == (t.DateType(), t.TimestampNTZType()) else stored
 
 
-def depth(kind: t.DataType) -> int:
-    if isinstance(kind, t.StructType):
-        return 1 + max((depth(field.dataType) for field in kind), default=0)
-    return 1 + depth(kind.elementType) if isinstance(kind, t.ArrayType) else 0
+def differences(before: t.DataType, after: t.DataType, path: str = "") -> list[str]:
+    """The dotted names of the fields that `grown` added or widened."""
+    if isinstance(before, t.StructType) and isinstance(after, t.StructType):
+        known = {field.name: field.dataType for field in before}
+        prefix = f"{path}." if path else ""
+        changes = (differences(known.get(f.name, t.NullType()), f.dataType, prefix + f.name) for f in after)
+        return [name for names in changes for name in names]
+    if isinstance(before, t.ArrayType) and isinstance(after, t.ArrayType):
+        return differences(before.elementType, after.elementType, path)
+    return [] if before == after else [path]

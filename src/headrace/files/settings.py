@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
@@ -29,6 +29,7 @@ class Settings:
     streaming: bool
     schema_given: bool
     time_zone: str
+    _shown_folders: dict[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def is_spark(self) -> bool:
@@ -52,6 +53,11 @@ class Settings:
                 f"Give the schema as {self.options.spelled('schemaHints')} instead.",
             )
         return mode
+
+    @property
+    def watches_columns(self) -> bool:
+        """Whether a new column stops the stream."""
+        return self.streaming and self.evolution in (Evolution.ADD, Evolution.WIDEN, Evolution.FAIL)
 
     @property
     def rescued_column(self) -> str | None:
@@ -88,4 +94,7 @@ class Settings:
         return self.options.flag("readerCaseSensitive", spark_default or self.rescued_column is not None)
 
     def shown(self, file: SourceFile) -> str:
-        return shown_path(self.home, Path(file.path))
+        folder, _, name = file.path.rpartition("/")
+        if folder not in self._shown_folders:
+            self._shown_folders[folder] = shown_path(self.home, Path(folder or "/")).rstrip("/")
+        return f"{self._shown_folders[folder]}/{name}"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import decimal
 from collections.abc import Callable
 from contextlib import suppress
-from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,9 +14,8 @@ from headrace.errors import HeadraceError
 from headrace.files import datetimes
 from headrace.files.model import Reader
 from headrace.files.options import Options
-from headrace.files.schemas import arrow_type, common_type, decimal_or_double
+from headrace.files.schemas import arrow_type, decimal_or_double
 
-_INTEGER = r"^[+-]?\d+$"
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _JAVA_DOUBLE = rf"^\s*(?:{_NUMBER}[dDfF]?|[+-]?(?:NaN|Infinity))\s*$"
 _PLAIN_TIMESTAMP = r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,6})?Z?$"
@@ -36,7 +34,6 @@ class TextValues:
             for name in ("dateFormat", "timestampFormat", "timestampNTZFormat")
         )
         self._prefer_date = options.flag("preferDate", True)
-        self._prefer_decimal = options.flag("prefersDecimal")
         self._non_finite = {
             options.text_or("nanValue", "NaN"): "NaN",
             options.text_or("positiveInf", "Inf"): "Infinity",
@@ -79,11 +76,10 @@ class TextValues:
         def fits_type(kind: t.DataType) -> bool:
             return fits(lambda some: self.convert(some, kind))
 
-        if fits(lambda some: _only(some, _INTEGER)):
+        if fits(lambda some: _only(some, r"^[+-]?\d+\.?$")):
             whole = next(filter(fits_type, [t.IntegerType(), t.LongType()]), None)
-            return whole or decimal_or_double(pc.max(pc.binary_length(pc.utf8_ltrim(texts, "+-0"))).as_py(), 0)
-        if self._prefer_decimal and fits(lambda some: _only(some, f"^{_NUMBER}$")):
-            return reduce(common_type, map(decimal_type, texts.unique().to_pylist()))
+            digits = pc.binary_length(pc.utf8_rtrim(pc.utf8_ltrim(texts, "+-0"), "."))
+            return whole or decimal_or_double(pc.max(digits).as_py() or 1, 0)
         if fits_type(t.DoubleType()):
             return t.DoubleType()
         if self._prefer_date and fits(lambda some: self._dates(some, self._date or datetimes.ISO_DATE)):

@@ -1,0 +1,171 @@
+"""Spark's CSV dialects, respelled as the one that Arrow's reader parses.
+
+Arrow reads RFC 4180. Spark also takes backslashes inside quotes, stray quotes, padding and long separators, so
+records that have any of those are rewritten first.
+"""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from headrace.errors import unsupported
+from headrace.files import limits
+from headrace.files.lines import joined, rows_where
+from headrace.files.parsed import Indices
+from headrace.files.settings import Settings
+
+#: Takes the place of a separator that is longer than the one byte that Arrow allows.
+STAND_IN = "\x1f"
+_ESCAPES = {r"\t": "\t", r"\b": "\b", r"\f": "\f", r"\\": "\\", r"\"": '"', r"\'": "'", r"\u0000": "\0"}
+
+
+class Dialect:
+    def __init__(self, settings: Settings) -> None:
+        options = settings.options
+        declared = options.text("sep", "delimiter")
+        if declared == "":
+            raise options.invalid("sep" if options.text("sep") == "" else "delimiter", "at least one character")
+        self.declared = re.sub(r"\\u0000|\\.", lambda found: _ESCAPES.get(found[0], found[0]), declared or ",")
+        self.separator = self.declared if len(self.declared.encode()) == 1 else STAND_IN
+        self.quote = options.character("quote", '"')
+        self._escape = options.character("escape", "\\")
+        if not self.quote.isascii() or self.quote == self.separator or self.separator in "\r\n":
+            raise unsupported(f"CSV with the separator {self.declared!r} and the quote {self.quote!r}")
+        self._most_columns = options.count("maxColumns") or limits.MAX_COLUMNS
+        self._trim_left = options.flag("ignoreLeadingWhiteSpace")
+        self._trim_right = options.flag("ignoreTrailingWhiteSpace")
+        # Spreadsheets double their quotes. Spark mangles those unless told; the loaders take either style.
+        self._doubles = self._escape == self.quote or (not settings.is_spark and options.text("escape") is None)
+        self._compile()
+
+    def _compile(self) -> None:
+        s, q = _literal(self.separator), _literal(self.quote or "\n")
+        e = _literal(self._escape) if self._escape not in ("", self.quote) else ""
+        self._blank = " \t".replace(self.separator, "")
+        pad = f"[{self._blank}]*"
+        lead = pad if self._trim_left else ""
+        bare = rf"(?:[^{s}{q}\n\r][^{s}\n\r]*)?"
+        simple = f"(?:{q}(?:[^{q}{e}]{f'|{q}{q}' if self._doubles else ''})*{q}|{bare})"
+        self._plain = f"^{simple}(?:{s}{simple})*$"
+        self._padding = [f"(^|{s})[{self._blank}]+"] * self._trim_left + [f"[{self._blank}]+({s}|$)"] * self._trim_right
+        escaped = f"(?:[^{q}{e}]++|{e}.)*+" if e else f"[^{q}]*+"
+        doubled = f"(?:[^{q}]++|{q}{q})*+"
+        bodies = [doubled] if self._escape == self.quote else [escaped, doubled] if self._doubles else [escaped]
+        self._styles = [
+            _Style(body, s, q, lead, pad, self.quote if body is doubled else self._escape) for body in bodies
+        ]
+        body = f"(?:[^{q}{e}]|{q}{q}{f'|{e}.' if e else ''})*"
+        closed = f"{body}{q}(?:[^{s}{q}][^{s}]*)?"
+        opening = f"(?:(?:{lead}{q}{closed}|{bare}){s})*{lead}{q}{body}{f'{e}?' if e else ''}$"
+        #: Lines that end inside quotes: having begun outside them, and having begun inside.
+        self.opens = f"(?s)^{opening}"
+        self.stays_open = f"(?s)^(?:{body}{f'{e}?' if e else ''}$|{closed}{s}{opening})"
+        self._quoted = f"(^|{s}){q}(?:[^{q}]|{q}{q})*{q}"
+
+    def is_well_formed(self, record: str) -> bool:
+        return any(style.record.fullmatch(record) for style in self._styles)
+
+    def fields_of(self, record: str) -> list[str | None]:
+        """One record's fields."""
+        _, columns = self.parse(pa.array([record]), 1)[0]
+        return [column[0].as_py() for column in columns]
+
+    def parse(self, records: pa.Array, width: int) -> list[tuple[Indices | None, list[pa.Array]]]:
+        """The records grouped by their number of fields: which they are, unless all, and their columns.
+
+        An empty field is NULL, unless it is quoted.
+        """
+        records = self._standard(records)
+        with suppress(pa.ArrowInvalid):
+            return [(None, self._read(records, width))]
+        outside = pc.replace_substring_regex(records, self._quoted, r"\1") if self.quote else records
+        widths = pc.count_substring(outside, self.separator).to_numpy() + 1
+        if widths.max() > self._most_columns:
+            raise limits.TooWide(self._most_columns)
+        groups = {int(each): np.flatnonzero(widths == each) for each in np.unique(widths)}
+        return [(rows, self._read(records.take(rows), each)) for each, rows in groups.items()]
+
+    def _standard(self, records: pa.Array) -> pa.Array:
+        quoted = pc.match_substring(records, self.quote) if self.quote else pa.repeat(False, len(records))
+        if not (quoted.true_count or self._padding):
+            return records
+        odd = pc.invert(pc.match_substring_regex(records, self._plain)) if self.quote else quoted
+        for padding in self._padding:
+            odd = pc.or_(odd, pc.and_(quoted, pc.match_substring_regex(records, padding)))
+            records = pc.if_else(quoted, records, pc.replace_substring_regex(records, padding, r"\1"))
+        if not odd.true_count:
+            return records
+        respelled = [self._respelled(record) for record in records.take(rows_where(odd)).to_pylist()]
+        return pc.replace_with_mask(records, odd, pa.array(respelled, pa.string()))
+
+    def _respelled(self, record: str) -> str:
+        style = next((each for each in self._styles if each.record.fullmatch(record)), self._styles[0])
+        quote = self.quote
+
+        def requoted(field: re.Match[str]) -> str:
+            if field["open"] is not None:
+                value = style.unescaped(field["open"])
+            elif field["body"] is None:
+                value = field["bare"].rstrip(self._blank) if self._trim_right else field["bare"]
+                if not value:
+                    return ""
+            elif field["stray"] is None:
+                value = style.unescaped(field["body"]) + (field["quotes"] or "")
+            else:  # Spark's STOP_AT_DELIMITER: the field was not a quoted one after all
+                value = quote + style.unescaped(field["body"]) + field["stray"]
+            return quote + value.replace(quote, quote * 2) + quote
+
+        return style.field.sub(lambda field: requoted(field) + field["end"], record + self.separator)[:-1]
+
+    def _read(self, records: pa.Array, width: int) -> list[pa.Array]:
+        data = joined(records)
+        names = [str(position) for position in range(width)]
+        table = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=data.size + 1),
+            csv.ParseOptions(
+                delimiter=self.separator,
+                quote_char=self.quote or False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+            ),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=False,
+                check_utf8=False,
+            ),
+        )
+        columns = [column.combine_chunks() for column in table.columns]
+        if self.separator == self.declared:
+            return columns
+        return [pc.replace_substring(column, STAND_IN, self.declared) for column in columns]
+
+
+class _Style:
+    """One way to write a quote inside quotes."""
+
+    def __init__(self, body: str, s: str, q: str, lead: str, pad: str, escape: str) -> None:
+        field = f"(?:{lead}{q}{body}{q}{pad}|(?!{lead}{q})[^{s}]*+)"
+        self.record = re.compile(f"{field}(?:{s}{field})*+", re.DOTALL)
+        ending = f"(?:{q}(?P<quotes>{q}*+){pad}(?={s})|(?P<stray>{q}[^{s}]*+))"
+        unclosed = f"{q}(?P<open>.*)(?={s}\\Z)"
+        self.field = re.compile(
+            f"{lead}(?:{q}(?P<body>{body}){ending}|{unclosed}|(?P<bare>[^{s}]*+))(?P<end>{s})", re.DOTALL
+        )
+        self._escaped = re.compile(f"{_literal(escape)}([{q}{_literal(escape)}])") if escape else None
+
+    def unescaped(self, body: str) -> str:
+        return self._escaped.sub(r"\1", body) if self._escaped else body
+
+
+def _literal(character: str) -> str:
+    """Spelled so that both Python and RE2 take it, in a class or outside one."""
+    return rf"\x{ord(character):02x}" if character.isascii() else character

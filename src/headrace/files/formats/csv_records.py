@@ -1,0 +1,193 @@
+"""CSV files as chunks of records under their header: no title, blank or comment lines, and quoted breaks joined."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from headrace.errors import HeadraceError
+from headrace.files import limits
+from headrace.files.formats.csv_dialect import STAND_IN, Dialect
+from headrace.files.lines import Lines, Piece, TextFiles, chunks, rows_where
+from headrace.files.model import SourceFile
+from headrace.files.opening import read_failure
+from headrace.files.settings import Settings
+
+_log = logging.getLogger(__name__)
+
+#: Without `multiLine`, a quote that stays open for more lines than this is taken for a stray one.
+_UNDECLARED_LINES = 1_000
+_HEAD_CHARACTERS = 2**14
+_OTHER_SEPARATORS = {";": ";", "\t": r"\t", "|": "|"}
+_NUMBER = re.compile(r"\s*[+-]?[\d.,]+\s*")
+
+
+@dataclass(frozen=True)
+class Header:
+    """A file's column names, and the line that gives them, if one does."""
+
+    names: tuple[str, ...]
+    text: str | None
+
+
+class CsvRecords:
+    def __init__(self, settings: Settings, dialect: Dialect) -> None:
+        options = settings.options
+        self._settings = settings
+        self._dialect = dialect
+        self._text = TextFiles(settings)
+        self.has_header = options.flag("header", settings.is_loader and not settings.schema_given)
+        self._skip = options.count("skipRows", 0) or 0
+        self._comment = options.character("comment", "")
+        self._declared_breaks = options.flag("multiLine")
+        self._joins = options.flag("multiLine", not settings.is_spark) and bool(dialect.quote)
+        self._fields: dict[str, list[str | None]] = {}
+
+    def header_of(self, file: SourceFile) -> Header | None:
+        """None for a file without records."""
+        layout = next((piece.layout for piece in self._pieces(file, _HEAD_CHARACTERS)), None)
+        return layout if isinstance(layout, Header) else None
+
+    def chunks(self, files: Sequence[SourceFile]) -> Iterator[tuple[Header, Lines]]:
+        """A record that a chunk's end cuts in two is held back for the next chunk."""
+        separator = self._text.separator
+        pending = chunks(chain.from_iterable(map(self._pieces, files)))
+        following = next(pending, None)
+        while chunk := following:
+            following = next(pending, None)
+            header, last = chunk[0].layout, chunk[-1]
+            assert isinstance(header, Header)
+            lines = Lines.of(chunk, separator)
+            if self._joins and any(self._dialect.quote in piece.text for piece in chunk):
+                goes_on = following is not None and following[0].file is last.file and following[0].first > last.first
+                lines, held = self._join(lines, goes_on)
+                if following and held is not None:
+                    text = separator.join([*held.texts.to_pylist(), following[0].text])
+                    following[0] = replace(following[0], text=text, first=int(held.origins.numbers[0]))
+                    if len(text) > limits.MAX_RECORD_CHARACTERS:
+                        raise limits.too_long(self._settings.shown(last.file), following[0].first)
+            lines = lines.without_blanks()
+            yield header, lines.where(pc.invert(pc.starts_with(lines.texts, self._comment))) if self._comment else lines
+
+    def _pieces(self, file: SourceFile, size: int | None = None) -> Iterator[Piece]:
+        header, held = None, None
+        separator = self._text.separator
+        for piece in self._text.pieces(file, size):
+            piece = self._with_stand_in(piece)
+            if header is None:
+                if held is not None:
+                    piece = replace(held, text=held.text + separator + piece.text)
+                header, rest = self._split_header(piece)
+                if header is None:
+                    held = rest
+                    continue
+                piece = rest
+            yield Piece(file, piece.text, piece.first, header)
+
+    def _with_stand_in(self, piece: Piece) -> Piece:
+        declared = self._dialect.declared
+        if self._dialect.separator == declared:
+            return piece
+        if STAND_IN in piece.text:
+            cause = f"It has the control character U+001F, which Headrace cannot read with the separator {declared!r}."
+            raise read_failure(self._settings, piece.file, cause)
+        return replace(piece, text=piece.text.replace(declared, STAND_IN))
+
+    def _split_header(self, piece: Piece) -> tuple[Header | None, Piece]:
+        """The header and the lines after it; or no header, when the piece ends before the first record."""
+        separator, start, number = self._text.separator, 0, piece.first
+        text = piece.text + separator
+        while (end := text.find(separator, start)) >= 0:
+            line = text[start:end]
+            if number > self._skip and line.strip(" \t") and not (self._comment and line.startswith(self._comment)):
+                break
+            start, number = end + len(separator), number + 1
+        else:
+            return None, replace(piece, text="", first=number - 1)
+        spans = self._joins and self._dialect.quote in line and not self._dialect.is_well_formed(line)
+        following = text[end + len(separator) : end + _HEAD_CHARACTERS].split(separator, _UNDECLARED_LINES * spans + 3)
+        for count in range(1, len(following)) if spans else ():
+            if self._dialect.is_well_formed(longer := separator.join([line, *following[:count]])):
+                line, following = longer, following[count:]
+                break
+        with limits.within(self._settings.shown(piece.file)):
+            fields = self._fields_of(line, piece.file, [each for each in following[:-1] if each.strip()])
+        if not self.has_header:
+            names = tuple(f"_c{position}" for position in range(len(fields)))
+            return Header(names, None), Piece(piece.file, piece.text[start:], number)
+        rest = piece.text[start + len(line) + len(separator) :]
+        return Header(_safe_names(fields), line), Piece(piece.file, rest, number + line.count(separator) + 1)
+
+    def _fields_of(self, line: str, file: SourceFile, following: list[str]) -> list[str | None]:
+        if line not in self._fields:
+            fields = self._dialect.fields_of(line)
+            if doubt := self._doubt(line, fields, following):
+                shown = self._settings.shown(file)
+                if not self._settings.is_spark:
+                    raise HeadraceError("AMBIGUOUS_CSV_FILE", f"{shown} {doubt}", {"path": shown})
+                _log.warning("%s %s", shown, doubt)
+            if not self.has_header:
+                return fields
+            self._fields[line] = fields
+        return self._fields[line]
+
+    def _doubt(self, line: str, fields: list[str | None], following: list[str]) -> str | None:
+        """Why the first record looks misread, unless the option that would say so is set."""
+        options = self._settings.options
+        declared = options.text("sep", "delimiter") is not None
+        if self.has_header and options.text("skipRows") is None and re.fullmatch("sep=.", line, re.IGNORECASE):
+            return f"starts with the line {line!r}. Set the options skipRows to 1 and sep to {line[-1]!r}."
+        unquoted = re.sub('"[^"]*"', "", line)
+        other = max(_OTHER_SEPARATORS, key=unquoted.count)
+        rival = unquoted.count(other) >= len(fields) and (self.has_header or all(other in each for each in following))
+        if not declared and rival:
+            return f"seems to be separated by {other!r}, not by commas. Set the option sep to '{_OTHER_SEPARATORS[other]}'."
+        if self.has_header and following and options.text("skipRows") is None:
+            named = sum(bool(field) for field in fields)
+            below = self._dialect.fields_of(following[0])
+            words = [field for field in below if field and not _NUMBER.fullmatch(field)]
+            if fields[0] and len(words) == len(below) > named and (named == 1 or len(fields) < len(below) - 1):
+                return f"seems to have a title, {line[:60]!r}, above its header. Set the option skipRows."
+        return None
+
+    def _join(self, lines: Lines, goes_on: bool) -> tuple[Lines, Lines | None]:
+        """Joins the lines of each record that has a quoted break. Also gives the last lines, if their quote is open."""
+        texts, owners, dialect = lines.texts, lines.origins.owners, self._dialect
+        starts = rows_where(pc.match_substring_regex(texts, dialect.opens))
+        if not len(starts):
+            return lines, None
+        ends = rows_where(pc.invert(pc.match_substring_regex(texts, dialect.stays_open)))
+        stops = np.append(ends, len(texts))[np.searchsorted(ends, starts, "right")]
+        values, keep, done, held = texts.to_pylist(), np.ones(len(texts), bool), -1, None
+        for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
+            too_far = not self._declared_breaks and stop - start > _UNDECLARED_LINES
+            is_comment = self._comment and values[start].startswith(self._comment)
+            if start <= done or too_far or is_comment or dialect.is_well_formed(values[start]):
+                continue
+            if stop == len(texts) and goes_on and owners[start] == owners[-1]:
+                held = lines.take(np.arange(start, stop))
+                keep[start:] = False
+                break
+            if stop == len(texts) or owners[start] != owners[stop]:
+                continue
+            record = self._text.separator.join(values[start : stop + 1])
+            if self._declared_breaks or dialect.is_well_formed(record):
+                values[start], keep[start + 1 : stop + 1], done = record, False, stop
+        return Lines(pa.array(values, pa.string()), lines.origins).take(np.flatnonzero(keep)), held
+
+
+def _safe_names(fields: Sequence[str | None]) -> tuple[str, ...]:
+    """As in Spark, a name that is missing or repeated gets its position."""
+    counts = Counter((field or "").lower() for field in fields)
+    return tuple(
+        f"_c{position}" if not field else f"{field}{position}" if counts[field.lower()] > 1 else field
+        for position, field in enumerate(fields)
+    )

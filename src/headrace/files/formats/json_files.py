@@ -1,0 +1,286 @@
+"""JSON lines and JSON documents. Lines that hold no surprise go to DuckDB, and the others are decoded one by one."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import types as t
+
+from headrace.errors import HeadraceError
+from headrace.files import limits
+from headrace.files.formats.json_records import Decoder, JsonTrees, Records, keep_source_text
+from headrace.files.formats.json_shapes import Shapes, covers
+from headrace.files.lines import Lines, Piece, TextFiles, chunks, rows_where
+from headrace.files.model import SourceFile
+from headrace.files.opening import is_compressed
+from headrace.files.parsed import Copy, Format, Job, Parsed
+from headrace.files.schemas import as_struct, common_type, finished, struct_of, with_one_spelling
+from headrace.files.settings import Settings
+from headrace.files.threads import in_order
+from headrace.files.values import TextValues
+
+if TYPE_CHECKING:
+    from headrace.files.formats.json_bulk import BulkReader
+
+_log = logging.getLogger(__name__)
+
+#: Smaller inputs are decoded in less time than DuckDB takes to start.
+BULK_BYTES = 2**20
+BULK_LINES = 5_000
+_SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 2**15
+_SCAN_BYTES = 4 * 2**20
+_DOCUMENT = "record"
+
+
+class JsonFiles(Format):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        options = settings.options
+        self._text = TextFiles(settings)
+        self._decoder = Decoder(settings)
+        self._values = TextValues(settings.zone, options)
+        self._multi_line = options.flag("multiLine")
+        self._typed = not settings.is_loader or settings.infers_types(True)
+        iso_times = options.text("dateFormat", "timestampFormat", "timestampNTZFormat") is None
+        self._shapes = Shapes(not settings.is_spark, iso_times, settings.zone in ("UTC", "Etc/UTC"))
+        # With every column a string, only the keys matter, and the lenient shapes find those.
+        self._inference_shapes = Shapes(inferring=True) if self._typed else Shapes(compacts=True)
+        #: Files of which every line has the shape of a type, as inference found.
+        self._vouched: dict[SourceFile, t.StructType] = {}
+        self._bulk_reader: BulkReader | None = None
+        self._lock = threading.Lock()
+
+    def infer(self, files: Sequence[SourceFile]) -> t.StructType:
+        seen = t.StructType()
+        others = []
+        for file in files:
+            if self.may_copy(file):
+                seen = self._learn(self._sample(file), seen)
+                if self._has_shape(file, self._inference_shapes.line(seen)):
+                    self._vouched[file] = seen
+                    continue
+            others.append(file)
+        for chunk in chunks(chain.from_iterable(map(self._pieces, others))):
+            seen = self._learn(self._lines(chunk), seen)
+        drop_nulls = self.settings.options.flag("dropFieldIfAllNull")
+        return as_struct(finished(with_one_spelling(seen), sort=True, drop_nulls=drop_nulls))
+
+    def jobs(self, files: Sequence[SourceFile], schema: t.StructType, scratch: Path) -> Iterator[Job]:
+        for chunk in chunks(chain.from_iterable(map(self._pieces, files))):
+            yield partial(self._parse, chunk, schema, scratch)
+
+    def may_copy(self, file: SourceFile) -> bool:
+        plain = self._text.is_utf8 and self._text.separator == "\n" and not self._multi_line
+        return file.size >= BULK_BYTES and plain and not is_compressed(file)
+
+    def copy(self, request: Copy) -> int | None:
+        file, schema = request.file, request.data
+        if not _suits_bulk(schema):
+            return None
+        vouched = file in self._vouched and covers(schema, self._vouched[file])
+        if not vouched and not self._has_shape(file, self._shape_of(schema, self._sample(file))):
+            return None
+        return self._bulk().copy(request)
+
+    def _pieces(self, file: SourceFile) -> Iterator[Piece]:
+        if self._multi_line or self._is_document(file):
+            yield from self._document(file)
+        else:
+            yield from self._text.pieces(file)
+
+    def _is_document(self, file: SourceFile) -> bool:
+        """The loaders read an array, or objects that span lines, without being told to."""
+        if self.settings.is_spark or self.settings.options.text("multiLine", "lineSep") is not None:
+            return False
+        head = next(self._text.pieces(file, 2**10), None) if file.size else None
+        first = head.text.lstrip().partition("\n")[0].rstrip() if head else ""
+        if not first.startswith(("[", "{")) or first.endswith(("}", "]")):
+            return False
+        with limits.within(self.settings.shown(file)), suppress(ValueError, msgspec.DecodeError):
+            text = self._text.whole(file) if file.size <= limits.MAX_DOCUMENT_CHARACTERS else None
+            return bool(text) and (_elements(text or "") is not None or bool(self._decoder.objects(text or "")))
+        return False
+
+    def _document(self, file: SourceFile) -> Iterator[Piece]:
+        """An array becomes a line for each element; anything else is left whole for the decoder."""
+        text = self._text.whole(file)
+        if not text or text.isspace():
+            return
+        with limits.within(self.settings.shown(file)):
+            elements = _elements(text)
+        if elements is None:
+            yield Piece(file, text, layout=file)
+            return
+        del text
+        for first in range(0, len(elements), 20_000):
+            lines = b"\0".join(elements[first : first + 20_000]).replace(b"\n", b" ").replace(b"\0", b"\n")
+            yield Piece(file, lines.decode(), first + 1, layout=_DOCUMENT)
+
+    def _lines(self, chunk: Sequence[Piece]) -> Lines:
+        layout = chunk[0].layout
+        if layout is None:
+            return Lines.of(chunk, self._text.separator).without_blanks()
+        if layout == _DOCUMENT:
+            return Lines.of(chunk, "\n", _DOCUMENT)
+        return Lines.whole(chunk)
+
+    def _sample(self, file: SourceFile) -> Lines:
+        if self._is_document(file):
+            return Lines.whole([])
+        return self._lines(list(islice(self._text.pieces(file, _SAMPLE_CHARACTERS), 1)) or [Piece(file, "")])
+
+    def _learn(self, lines: Lines, seen: t.StructType) -> t.StructType:
+        """Decodes ever larger samples, each time passing over the lines that cannot change the type so far."""
+        size = _SAMPLE_LINES
+        while len(lines.texts):
+            if len(lines.texts) > size and seen and (shape := self._inference_shapes.line(seen)):
+                lines = lines.where(pc.invert(pc.match_substring_regex(lines.texts, f"^{shape}$")))
+            rows = np.arange(len(lines.texts))
+            seen = self._with_types_of(lines.take(rows[:size]), seen)
+            lines, size = lines.take(rows[size:]), size * 4
+        return seen
+
+    def _with_types_of(self, lines: Lines, seen: t.StructType) -> t.StructType:
+        if not len(lines.texts):
+            return seen
+        records, settings = self._records(lines), self.settings
+        trees = JsonTrees(settings, self._values, rescuing=False)
+        if records.malformed and settings.is_spark and settings.mode == "FAILFAST":
+            position, reason = next(iter(records.malformed.items()))
+            row = records.sources[position]
+            place = f"{lines.origins.place(row)} of {settings.shown(lines.origins.file(row))}"
+            raise HeadraceError("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", f"At {place}, {reason}.")
+        with limits.within(settings.shown(lines.origins.file(0))):
+            keys = () if self._typed else trees.by_key(records.values)
+            found = trees.infer(records.values) if self._typed else struct_of((key, t.StringType()) for key in keys)
+            seen = as_struct(common_type(seen, found))
+            limits.check_width(seen)
+        if records.malformed and settings.is_spark and settings.mode == "PERMISSIVE":
+            return as_struct(common_type(seen, struct_of([(settings.corrupt_column, t.StringType())])))
+        return seen
+
+    def _has_shape(self, file: SourceFile, shape: str | None) -> bool:
+        if shape is None:
+            return False
+        regex = rf"^(?:(?:{shape})?\r?(?:\n|$))*$"
+        try:
+            return all(in_order(partial(_block_matches, file, at, regex) for at in range(0, file.size, _SCAN_BYTES)))
+        except OSError:
+            return False
+
+    def _shape_of(self, schema: t.StructType, sample: Lines) -> str | None:
+        """Where unknown columns are simply ignored, those of the first lines are no surprise."""
+        if self.rescuing or self.settings.watches_columns:
+            return self._shapes.line(schema)
+        known = set(map(str.lower, schema.names))
+        records = self._records(sample.take(np.arange(min(len(sample.texts), _SAMPLE_LINES))))
+        keys = dict.fromkeys(key for record in records.values for key in record if key.lower() not in known)
+        return self._shapes.line(schema, list(keys))
+
+    def _parse(self, chunk: Sequence[Piece], schema: t.StructType, scratch: Path) -> Parsed:
+        lines = self._lines(chunk)
+        shape = self._shape_of(schema, lines) if len(lines.texts) >= BULK_LINES and _suits_bulk(schema) else None
+        if shape is None:
+            return self._decode(lines, schema)[0]
+        plain = pc.match_substring_regex(lines.texts, f"^{shape}$")
+        columns = self._bulk().columns(lines.where(plain).texts, schema, scratch) if plain.true_count else None
+        if columns is None:
+            return self._decode(lines, schema)[0]
+        if not plain.false_count:
+            return Parsed(columns, lines.origins)
+        others = rows_where(pc.invert(plain))
+        decoded, sources = self._decode(lines.take(others), schema)
+        line_of = np.concatenate([others[sources], rows_where(plain)])
+        order = np.argsort(line_of, kind="stable")
+        moved, line_of = np.argsort(order), line_of[order]
+        return Parsed(
+            [pa.concat_arrays(pair).take(order) for pair in zip(decoded.columns, columns, strict=True)],
+            lines.origins.take(line_of),
+            lambda row: lines.texts[line_of[row]].as_py(),
+            {int(moved[row]): values for row, values in decoded.leftovers.items()},
+            {int(moved[row]): reason for row, reason in decoded.malformed.items()},
+            decoded.has_unknown_columns,
+            decoded.dropped,
+        )
+
+    def _decode(self, lines: Lines, schema: t.StructType) -> tuple[Parsed, list[int]]:
+        """The rows, and for each the position of its line."""
+        records, settings = self._records(lines), self.settings
+        trees = JsonTrees(settings, self._values, rescuing=self.rescuing)
+        columns, leftovers = trees.fields(records.values, schema)
+
+        def raw(row: int) -> str:
+            return str(lines.texts[records.sources[row]].as_py())
+
+        if trees.flattened and settings.is_spark:
+            for row, record in enumerate(records.values):
+                keep_source_text(record, raw(row), schema)
+            columns, _ = trees.fields(records.values, schema)
+        if records.cut_short:
+            shown = settings.shown(lines.origins.file(0))
+            _log.warning("%s has records that follow another on its line; Spark reads only the first.", shown)
+        origins = lines.origins.take(np.array(records.sources, np.int64))
+        parsed = Parsed(columns, origins, raw, leftovers, records.malformed, trees.saw_unknown, records.cut_short)
+        return parsed, records.sources
+
+    def _records(self, lines: Lines) -> Records:
+        try:
+            return self._decoder.records(lines.texts.to_pylist())
+        except limits.TooDeep:
+            for row, text in enumerate(lines.texts.to_pylist()):
+                with limits.within(self.settings.shown(lines.origins.file(row))):
+                    self._decoder.records([text])
+            raise
+
+    def _bulk(self) -> BulkReader:
+        from headrace.files.formats.json_bulk import BulkReader
+
+        with self._lock:
+            self._bulk_reader = self._bulk_reader or BulkReader()
+            return self._bulk_reader
+
+
+def _elements(text: str) -> list[msgspec.Raw] | None:
+    """The objects of a standard JSON array; None for any other text."""
+    try:
+        elements = msgspec.json.decode(text, type=list[msgspec.Raw])
+    except msgspec.DecodeError:
+        return None
+    return elements if all(memoryview(element)[0] == ord("{") for element in elements) else None
+
+
+def _suits_bulk(kind: t.DataType) -> bool:
+    if isinstance(kind, t.StructType):
+        return bool(kind) and all(field.name and _suits_bulk(field.dataType) for field in kind)
+    return _suits_bulk(kind.elementType) if isinstance(kind, t.ArrayType) else not isinstance(kind, t.NullType)
+
+
+def _block_matches(file: SourceFile, start: int, regex: str) -> bool:
+    """Tests the lines that begin in one block of the file."""
+    with open(file.path, "rb") as stream:  # noqa: PTH123
+        if start:
+            stream.seek(start - 1)
+            stream.readline(_SCAN_BYTES + 1)
+        begin = stream.tell()
+        if begin >= start + _SCAN_BYTES:
+            return True
+        stream.seek(start + _SCAN_BYTES - 1)
+        stream.readline(_SCAN_BYTES)
+        length = stream.tell() - begin
+        stream.seek(begin)
+        block = pa.allocate_buffer(length)
+        offsets = pa.py_buffer(np.array([0, stream.readinto(block)], np.int32))
+    text = pa.StringArray.from_buffers(1, offsets, block)
+    return bool(pc.match_substring_regex(text, regex)[0].as_py())

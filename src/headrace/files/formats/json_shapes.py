@@ -1,0 +1,134 @@
+"""Regular expressions for JSON lines that hold no surprise for a type.
+
+DuckDB reads JSON several times faster than any other route, but it casts `1.7` and `"5"` to an integer, skips
+unknown keys and respells numbers. It is given only lines on which it agrees with Spark. RE2 finds those in one pass,
+at several times DuckDB's own speed, and the same test tells inference which lines cannot change a type.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pyspark.sql import types as t
+
+_SPACE = r"[ \t]*"
+_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
+#: Control characters have several spellings, of which a rewritten object must keep ours.
+_PLAIN_STRING = (
+    r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u(?:00[2-9a-fA-F]|[0-9a-fA-F][1-9a-fA-F][0-9a-fA-F])[0-9a-fA-F])*"'
+)
+_REAL = r"-?(?:0|[1-9]\d{0,17})(?:\.\d{1,30}(?:[eE][+-]?\d\d?)?|[eE][+-]?\d\d?)"
+#: At most 15 digits, none of them needless: a double gives back the same text.
+_SHORT_REAL = r"-?(?:(?:0|[1-9]\d{0,8})\.(?:0|\d{0,5}[1-9])|[1-9]\d{0,2}\.\d{0,11}[1-9]|[1-9]\d{0,12}\.(?:0|\d?[1-9]))"
+_DAY = r"[12]\d{3}-\d\d-\d\d"
+_MOMENT = rf"{_DAY}[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{{1,6}})?"
+_OFFSET = r"(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)"
+_DIGITS: dict[type, int] = {t.ByteType: 2, t.ShortType: 4, t.IntegerType: 9, t.LongType: 18}
+_ANY_DEPTH = 5
+#: Beyond this, RE2 runs out of memory for its fast automaton.
+_LONGEST = 60_000
+
+
+@dataclass(frozen=True)
+class Shapes:
+    #: Whether a string column takes objects and arrays as compact JSON, which is how DuckDB writes them.
+    compacts: bool = False
+    #: Whether dates and times have their default form, and whether a time without an offset is in UTC.
+    iso_times: bool = False
+    in_utc: bool = False
+    #: For inference, which takes nothing on trust from a parser or a cast that would come later.
+    inferring: bool = False
+
+    def line(self, kind: t.StructType, ignored: Sequence[str] = ()) -> str | None:
+        """Unanchored; None for a type that is too large. The `ignored` keys may hold anything."""
+        anything = _anything(_STRING, f"{_REAL}|{_integer(18)}")
+        extra = [f"{_key(name)}(?:{anything})" for name in ignored]
+        try:
+            regex = _SPACE + self._object([*self._members(kind), *extra]) + _SPACE
+        except OverflowError:
+            return None
+        return regex
+
+    def _members(self, kind: t.StructType) -> list[str]:
+        return [_key(field.name) + self._value(field.dataType) for field in kind]
+
+    def _object(self, members: list[str]) -> str:
+        return self._several(r"\{", "|".join(members) or r"\b\B", r"\}")
+
+    def _several(self, opening: str, item: str, closing: str) -> str:
+        item = f"(?:{item}){_SPACE}"
+        if len(item) > _LONGEST:
+            raise OverflowError
+        # Outside inference, a comma too many or too few in front of an item is left for DuckDB to find.
+        items = f"(?:{item}(?:,{_SPACE}{item})*)?" if self.inferring else f"(?:,?{_SPACE}{item})*"
+        return f"{opening}{_SPACE}{items}{closing}"
+
+    def _value(self, kind: t.DataType) -> str:
+        regex = self._present(kind)
+        return "null" if regex is None else f"(?:null|{regex})"
+
+    def _present(self, kind: t.DataType) -> str | None:
+        match kind:
+            case t.StructType():
+                return self._object(self._members(kind))
+            case t.ArrayType():
+                return self._several(r"\[", self._value(kind.elementType), r"\]")
+            case t.StringType():
+                number = f"{_SHORT_REAL}|{_integer(18)}"
+                return f"{_STRING}|{_anything(_PLAIN_STRING, number, _ANY_DEPTH if self.compacts else 0)}"
+            case t.IntegralType():
+                return _integer(_DIGITS[type(kind)])
+            case t.DoubleType():
+                return f"{_REAL}|{_integer(15)}"
+            case t.BooleanType():
+                return "true|false"
+        return None if self.inferring else self._declared(kind)
+
+    def _declared(self, kind: t.DataType) -> str | None:
+        match kind:
+            case t.FloatType():
+                return f"{_SHORT_REAL}|{_integer(7)}"
+            case t.DecimalType() if kind.precision > kind.scale:
+                scale = min(kind.scale, 6)
+                whole = _integer(min(kind.precision - kind.scale, 15 - scale))
+                return rf"(?:{whole})(?:\.\d{{1,{scale}}})?" if scale else whole
+            case t.DateType() if self.iso_times:
+                return f'"{_DAY}"'
+            case t.TimestampNTZType() if self.iso_times:
+                return f'"{_MOMENT}"'
+            case t.TimestampType() if self.iso_times:
+                return f'"{_MOMENT}{_OFFSET}{"?" if self.in_utc else ""}"'
+        return None
+
+
+def covers(kind: t.DataType, seen: t.DataType) -> bool:
+    """Whether every line of the shape that inference found for `seen` also has the shape of `kind`."""
+    if isinstance(kind, t.StructType) and isinstance(seen, t.StructType):
+        fields = {field.name: field.dataType for field in kind}
+        return all(field.name in fields and covers(fields[field.name], field.dataType) for field in seen)
+    if isinstance(kind, t.ArrayType) and isinstance(seen, t.ArrayType):
+        return covers(kind.elementType, seen.elementType)
+    return kind == seen or isinstance(seen, t.NullType)
+
+
+def _integer(digits: int) -> str:
+    return rf"0|-?[1-9]\d{{0,{digits - 1}}}"
+
+
+def _anything(string: str, number: str, depth: int = _ANY_DEPTH) -> str:
+    """Balanced brackets around tokens, with no comma before a closing one, which DuckDB alone would accept."""
+    value = f"{string}|{number}|true|false|null"
+    scalar = rf"{string}|(?:{number}|true|false|null)\b"
+    for _ in range(depth):
+        value = rf"{scalar}|[\[{{](?:[ \t,:]*(?:{value}))*{_SPACE}[\]}}]"
+    return value
+
+
+def _key(name: str) -> str:
+    spellings = {json.dumps(name), json.dumps(name, ensure_ascii=False)}
+    escaped = (
+        "".join(c if c.isalnum() and c.isascii() else rf"\x{{{ord(c):x}}}" for c in s) for s in sorted(spellings)
+    )
+    return f"(?:{'|'.join(escaped)}){_SPACE}:{_SPACE}"

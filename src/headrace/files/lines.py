@@ -1,0 +1,149 @@
+"""Text files as chunks of whole lines. Small files share a chunk, and a large file fills many."""
+
+from __future__ import annotations
+
+import codecs
+import logging
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from headrace.files import limits
+from headrace.files.model import SourceFile
+from headrace.files.opening import open_text, read_failure, reading
+from headrace.files.parsed import Indices, Origins
+from headrace.files.settings import Settings
+
+_log = logging.getLogger(__name__)
+
+CHUNK_CHARACTERS = 4 * 2**20
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Whole lines of one file, with no separator after the last. Only pieces of one `layout` share a chunk."""
+
+    file: SourceFile
+    text: str
+    first: int = 1
+    layout: Hashable = None
+
+
+@dataclass(frozen=True)
+class Lines:
+    texts: pa.Array
+    origins: Origins
+
+    @classmethod
+    def of(cls, chunk: Sequence[Piece], separator: str, unit: str = "line") -> Lines:
+        split = pc.split_pattern(pa.array([piece.text for piece in chunk], pa.string()), separator)
+        owners = split.value_parent_indices().to_numpy()
+        shifts = np.array([piece.first for piece in chunk]) - split.offsets.to_numpy()[:-1]
+        numbers = np.arange(len(owners)) + shifts[owners]
+        return cls(split.flatten(), Origins([piece.file for piece in chunk], owners, numbers, unit))
+
+    @classmethod
+    def whole(cls, chunk: Sequence[Piece]) -> Lines:
+        """Each piece as one record."""
+        origins = Origins([piece.file for piece in chunk], np.arange(len(chunk)), np.ones(len(chunk), int), "record")
+        return cls(pa.array([piece.text for piece in chunk], pa.string()), origins)
+
+    def take(self, rows: Indices) -> Lines:
+        return Lines(self.texts.take(rows), self.origins.take(rows))
+
+    def where(self, keep: pa.Array) -> Lines:
+        return self.take(rows_where(keep)) if keep.false_count else self
+
+    def without_blanks(self) -> Lines:
+        return self.where(pc.and_not(pc.binary_length(self.texts).cast(pa.bool_()), pc.ascii_is_space(self.texts)))
+
+
+class TextFiles:
+    """Reads by the options `encoding` and `lineSep`. Without `lineSep`, CRLF and CR become LF."""
+
+    def __init__(self, settings: Settings, *, exact_breaks: bool = False) -> None:
+        options = settings.options
+        self._settings = settings
+        try:
+            name = codecs.lookup(options.text("encoding", "charset") or "utf-8").name
+            "".encode(name)  # refuses codecs that are not for text
+        except LookupError:
+            spelled = "encoding" if options.text("encoding") else "charset"
+            raise options.invalid(spelled, "an encoding such as UTF-8 or windows-1252") from None
+        self.is_utf8 = name == "utf-8"
+        self._encoding = "utf-8-sig" if self.is_utf8 else name
+        declared = options.text("lineSep")
+        if declared == "":
+            raise options.invalid("lineSep", "at least one character")
+        universal = declared is None or (declared in ("\n", "\r\n", "\r") and not exact_breaks)
+        self.separator = "\n" if universal or declared is None else declared
+        self._newline = None if universal else ""
+
+    def pieces(self, file: SourceFile, size: int | None = None) -> Iterator[Piece]:
+        size = size or CHUNK_CHARACTERS
+        settings, separator = self._settings, self.separator
+        with reading(settings, file), open_text(settings, file, self._encoding, newline=self._newline) as stream:
+            rest, first = "", 1
+            while True:
+                block = stream.read(size)
+                text = rest + block if rest or first > 1 else self._opening(file, block)
+                if len(block) < size:
+                    if text:
+                        yield Piece(file, text.removesuffix(separator), first)
+                    return
+                whole, found, rest = text.rpartition(separator)
+                if found:
+                    yield Piece(file, whole, first)
+                    first += whole.count(separator) + 1
+                elif len(rest) > limits.MAX_RECORD_CHARACTERS:
+                    raise limits.too_long(settings.shown(file), first)
+                else:
+                    size = max(size, len(rest))
+
+    def whole(self, file: SourceFile, *, newline: str | None = None) -> str | None:
+        """The file's text; None if the options pass over the file."""
+        settings = self._settings
+        with reading(settings, file), open_text(settings, file, self._encoding, newline=newline) as stream:
+            blocks, length = [], 0
+            while block := stream.read(CHUNK_CHARACTERS):
+                blocks.append(block)
+                length += len(block)
+                if length > limits.MAX_DOCUMENT_CHARACTERS:
+                    raise limits.too_large(settings.shown(file))
+            return self._opening(file, "".join(blocks))
+        return None
+
+    def _opening(self, file: SourceFile, text: str) -> str:
+        """The start of a file without its byte order mark, once it is known to be text."""
+        if not self._settings.is_spark and text.count("\0", 0, 8) > 1:
+            cause = "It starts with NUL characters. If it is text, set the option encoding, such as UTF-16LE."
+            raise read_failure(self._settings, file, cause)
+        if self._settings.is_spark and "\ufffd" in text:
+            _log.warning("%s has bytes that became \ufffd. Set the option encoding.", self._settings.shown(file))
+        return text.removeprefix("\ufeff")
+
+
+def chunks(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+    chunk: list[Piece] = []
+    size = 0
+    for piece in pieces:
+        if chunk and (size + len(piece.text) > CHUNK_CHARACTERS or piece.layout != chunk[0].layout):
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(piece)
+        size += len(piece.text) + 1
+    if chunk:
+        yield chunk
+
+
+def rows_where(mask: pa.Array) -> Indices:
+    return np.flatnonzero(mask.to_numpy(zero_copy_only=False))
+
+
+def joined(texts: pa.Array) -> pa.Buffer:
+    """The texts as the bytes of a file, a line each."""
+    ended = pc.binary_join_element_wise(texts, "", "\n")
+    return ended.buffers()[2].slice(0, pc.sum(pc.binary_length(ended)).as_py() or 0)

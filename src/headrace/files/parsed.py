@@ -1,0 +1,110 @@
+"""What a format's reader hands on: typed columns, where each row came from, and what did not fit."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyspark.sql.types import StructType
+
+from headrace.files.model import SourceFile
+from headrace.files.settings import Settings
+
+Indices = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True)
+class Origins:
+    """For each row, its file as an index into `files`, and the number of its line or record there."""
+
+    files: Sequence[SourceFile]
+    owners: Indices
+    numbers: Indices
+    unit: str = "line"
+
+    @classmethod
+    def within(cls, file: SourceFile, count: int, first: int = 1) -> Origins:
+        return cls([file], np.zeros(count, np.int32), np.arange(first, first + count), "record")
+
+    def __len__(self) -> int:
+        return len(self.owners)
+
+    def take(self, rows: Indices) -> Origins:
+        return replace(self, owners=self.owners[rows], numbers=self.numbers[rows])
+
+    def file(self, row: int) -> SourceFile:
+        return self.files[int(self.owners[row])]
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.numbers[row]}"
+
+
+@dataclass
+class Parsed:
+    columns: list[pa.Array]
+    origins: Origins
+    #: A row's source text.
+    raw: Callable[[int], str] = lambda _: ""
+    #: By row, values that got no place: those of the wrong type and, when rescuing, those of unknown columns.
+    leftovers: dict[int, dict[str, Any]] = field(default_factory=dict)
+    #: By row, why it is not a whole record.
+    malformed: dict[int, str] = field(default_factory=dict)
+    has_unknown_columns: bool = False
+    #: Records that gave no row.
+    dropped: int = 0
+
+
+Job = Callable[[], Parsed]
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A request to turn one file into one Parquet file with the columns of `output`.
+
+    A column of `output` is in `data`, or has one value for the whole file in `constants`, or is NULL.
+    """
+
+    file: SourceFile
+    data: StructType
+    output: StructType
+    constants: Mapping[str, pa.Scalar]
+    target: Path
+
+
+class Format(ABC):
+    #: Whether a record can be malformed, so that `mode` and the corrupt-record column apply.
+    is_text = True
+    #: Whether values can be left over, so that a rescued column and evolution apply.
+    rescues = True
+    #: Whether a malformed record still fills the columns that it has. If not, its text is rescued.
+    keeps_malformed_fields = False
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.rescuing = self.rescues and settings.rescued_column is not None
+
+    @abstractmethod
+    def infer(self, files: Sequence[SourceFile]) -> StructType:
+        """The columns that the files themselves have."""
+
+    @abstractmethod
+    def jobs(self, files: Sequence[SourceFile], schema: StructType, scratch: Path) -> Iterator[Job]:
+        """The parsing of the files, in order, as jobs that may run at the same time."""
+
+    def has_columns(self, files: Sequence[SourceFile], names: set[str]) -> set[str]:
+        """Which of these lower-case names of partition columns the files may have a column for as well."""
+        return names
+
+    def may_copy(self, file: SourceFile) -> bool:
+        """Whether `copy` is worth trying."""
+        return False
+
+    def copy(self, request: Copy) -> int | None:
+        """The shortcut for a file in which everything fits. Gives its rows, or None to have it parsed by `jobs`."""
+        return None

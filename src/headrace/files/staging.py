@@ -1,0 +1,152 @@
+"""Source files as Parquet files with exactly a given schema, which any engine then reads alike."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql.types import StructField, StructType
+
+from headrace.errors import HeadraceError
+from headrace.files.model import METADATA_COLUMN, METADATA_TYPE, SourceFile, Staged
+from headrace.files.parsed import Copy, Format, Parsed
+from headrace.files.partitions import Partitions
+from headrace.files.rescue import Rescue
+from headrace.files.schemas import arrow_type
+from headrace.files.threads import in_order
+
+_GROUP_BYTES = 16 * 2**20
+_FILE_BYTES = 256 * 2**20
+
+
+class Staging:
+    """One read. `watch` sees each parsed chunk before it is written, and may stop the read."""
+
+    def __init__(
+        self,
+        reader: Format,
+        partitions: Partitions,
+        schema: StructType,
+        output: StructType,
+        folder: Path,
+        watch: Callable[[Parsed], None],
+    ) -> None:
+        self._reader = reader
+        self._partitions = partitions
+        self._schema = schema
+        self._output = output
+        self._arrow = pa.schema(list(arrow_type(output)))
+        self._folder = folder
+        self._watch = watch
+        self._rescue = Rescue(reader, schema)
+        self._prefix = f"part-{uuid.uuid4().hex[:12]}"
+
+    def run(self, files: Sequence[SourceFile]) -> Staged:
+        """On failure, leaves nothing in the folder."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            paths, rows = self._write_all(files)
+        except BaseException:
+            for path in self._folder.glob(f"{self._prefix}-*"):
+                path.unlink()
+            raise
+        self._rescue.report()
+        return Staged(paths, rows, self._rescue.dropped, self._rescue.malformed)
+
+    def _write_all(self, files: Sequence[SourceFile]) -> tuple[list[Path], int]:
+        reader = self._reader
+        self._keys = self._partitions.keys(files)
+        self._data = self._data_columns(files)
+        large = [index for index, file in enumerate(files) if reader.may_copy(file)]
+        requests = {index: self._request(files[index], self._target(index)) for index in large}
+        counts = in_order(partial(reader.copy, request) for request in requests.values())
+        copied = {index: count for count, index in zip(counts, large, strict=True) if count is not None}
+        paths, rows = [], sum(copied.values())
+        for is_copied, group in groupby(range(len(files)), copied.__contains__):
+            indices = list(group)
+            if is_copied:
+                paths += [requests[index].target for index in indices]
+                continue
+            jobs = reader.jobs(files[indices[0] : indices[-1] + 1], self._data, self._folder)
+            for path, count in self._write(_coalesced(map(self._table, in_order(jobs))), indices[0]):
+                paths.append(path)
+                rows += count
+        if not paths and self._output:
+            paths.append(self._target(0))
+            pq.write_table(self._arrow.empty_table(), paths[0])
+        return paths, rows
+
+    def _data_columns(self, files: Sequence[SourceFile]) -> StructType:
+        own = self._rescue.own_columns
+        data = [field for field in self._schema if field.name not in own]
+        # A column that the files have too is still parsed, so that CSV fields keep their positions.
+        inside = self._reader.has_columns(files, self._keys) if self._keys else set()
+        data = [field for field in data if field.name.lower() not in self._keys - inside]
+        settings = self._reader.settings
+        if settings.is_spark and not data and settings.corrupt_column in own:
+            raise HeadraceError(
+                "UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN",
+                f"The only column is {settings.corrupt_column}: no record could be read. "
+                "If records span several lines, set the option multiLine to true.",
+            )
+        return StructType(data)
+
+    def _target(self, first_file: int, part: int = 0) -> Path:
+        return self._folder / f"{self._prefix}-{first_file:07}-{part:05}.parquet"
+
+    def _request(self, file: SourceFile, target: Path) -> Copy:
+        constants = {name: values[0] for name, values in self._per_file([file]).items()}
+        return Copy(file, self._data, self._output, constants, target)
+
+    def _per_file(self, files: Sequence[SourceFile]) -> dict[str, pa.Array]:
+        """The output columns that have one value for a whole file."""
+        folders = [field for field in self._output if field.name.lower() in self._keys]
+        columns = {field.name: self._partitions.column(field, files) for field in folders}
+        if self._output.fields[-1:] == [StructField(METADATA_COLUMN, METADATA_TYPE)]:
+            columns[METADATA_COLUMN] = self._metadata(files)
+        return columns
+
+    def _metadata(self, files: Sequence[SourceFile]) -> pa.Array:
+        shown = self._reader.settings.shown
+        rows = [(shown(f), f.path.rpartition("/")[2], f.size, 0, f.size, f.modified_ns // 10**6 * 1000) for f in files]
+        return pa.array(rows, arrow_type(METADATA_TYPE))
+
+    def _table(self, parsed: Parsed) -> pa.Table:
+        self._watch(parsed)
+        settled = self._rescue.settle(parsed)
+        origins = parsed.origins
+        columns = dict(zip(self._data.names, parsed.columns, strict=True)) | settled.columns
+        columns |= {name: values.take(origins.owners) for name, values in self._per_file(origins.files).items()}
+        arrays = [columns[f.name] if f.name in columns else pa.nulls(len(origins), f.type) for f in self._arrow]
+        table = pa.Table.from_arrays(arrays, schema=self._arrow)
+        return table if settled.keep is None or not arrays else table.take(settled.keep)
+
+    def _write(self, tables: Iterator[pa.Table], first_file: int) -> Iterator[tuple[Path, int]]:
+        table, part = next(tables, None), 0
+        while table is not None:
+            path, rows, size = self._target(first_file, part), 0, 0
+            with pq.ParquetWriter(path, self._arrow, dictionary_pagesize_limit=2**16) as writer:
+                while table is not None and size < _FILE_BYTES:
+                    writer.write_table(table)
+                    rows, size = rows + len(table), size + table.nbytes
+                    table = next(tables, None)
+            yield path, rows
+            part += 1
+
+
+def _coalesced(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Tables large enough to be a row group."""
+    pending, size = [], 0
+    for table in filter(len, tables):
+        pending.append(table)
+        size += table.nbytes
+        if size >= _GROUP_BYTES or len(pending) >= 1_000:
+            yield pa.concat_tables(pending)
+            pending, size = [], 0
+    if pending:
+        yield pa.concat_tables(pending)

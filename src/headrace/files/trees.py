@@ -1,0 +1,198 @@
+"""Parsed JSON or XML, as Python values, turned into types and into typed columns, a column at a time."""
+
+from __future__ import annotations
+
+import base64
+import binascii
+import json
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import accumulate, chain
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import types as t
+
+from headrace.errors import unsupported
+from headrace.files import limits
+from headrace.files.schemas import arrow_type, common_type, struct_of
+from headrace.files.values import failed_rows
+
+
+class Number(str):
+    """A number as it was written, so that no digit is lost before its column's type is known."""
+
+    __slots__ = ()
+
+
+class Whole(Number):
+    __slots__ = ()
+
+
+@dataclass
+class Column:
+    values: pa.Array
+    #: By position, what got no place in `values`.
+    leftovers: dict[int, Any] = field(default_factory=dict)
+    #: The positions whose whole value did not fit.
+    failed: set[int] = field(default_factory=set)
+
+
+class Trees(ABC):
+    """The walk over structs, arrays and maps. A format says what its leaves are."""
+
+    def __init__(self, *, rescuing: bool, matches_case: bool) -> None:
+        self._rescuing = rescuing
+        self._matches_case = matches_case
+        self.saw_unknown = False
+
+    @abstractmethod
+    def leaf_type(self, values: list[Any]) -> t.DataType:
+        """The type of values that are neither NULL nor containers."""
+
+    @abstractmethod
+    def leaves(self, values: Sequence[Any], kind: t.DataType) -> pa.Array:
+        """NULL where a value does not fit."""
+
+    def shaped(self, values: Sequence[Any], kind: t.DataType | None) -> Sequence[Any]:
+        """The values as a column of this type, or of a type yet to be inferred, sees them."""
+        return values
+
+    def infer(self, values: Sequence[Any], depth: int = 0) -> t.DataType:
+        if depth > limits.MAX_NESTING:
+            raise limits.TooDeep
+        present = [value for value in self.shaped(values, None) if value is not None]
+        records = [value for value in present if isinstance(value, dict)]
+        arrays = [value for value in present if isinstance(value, list)]
+        kinds: list[t.DataType] = [t.NullType()]
+        if records:
+            kinds.append(struct_of((k, self.infer(v, depth + 1)) for k, v in self.by_key(records).items()))
+        if arrays:
+            kinds.append(t.ArrayType(self.infer(list(chain.from_iterable(arrays)), depth + 1)))
+        if len(records) + len(arrays) < len(present):
+            kinds.append(self.leaf_type([value for value in present if not isinstance(value, dict | list)]))
+        return reduce(common_type, kinds)
+
+    def by_key(self, records: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
+        columns: dict[str, list[Any]] = defaultdict(list)
+        for record in records:
+            for key, value in record.items():
+                columns[key].append(value)
+            if len(columns) > limits.MAX_COLUMNS:
+                raise limits.TooWide
+        return columns
+
+    def fields(self, records: Sequence[dict[str, Any]], kind: t.StructType) -> tuple[list[pa.Array], dict[int, Any]]:
+        """A column for each field, and by position what the records leave over."""
+        known = set(kind.names)
+        if not self._matches_case:
+            spelled = {name.lower(): name for name in known}
+            records = [each if each.keys() <= known else _respelled(each, spelled) for each in records]
+        leftovers: dict[int, dict[str, Any]] = defaultdict(dict)
+        columns = []
+        for each in kind:
+            name = each.name
+            column = self.convert([record.get(name) for record in records], each.dataType)
+            columns.append(column.values)
+            for position, value in column.leftovers.items():
+                leftovers[position][name] = value
+        if not known.issuperset(chain.from_iterable(records)):
+            self.saw_unknown = True
+            for position, record in enumerate(records if self._rescuing else []):
+                if unknown := {key: value for key, value in record.items() if key not in known and value is not None}:
+                    leftovers[position].update(unknown)
+        return columns, dict(leftovers)
+
+    def convert(self, values: Sequence[Any], kind: t.DataType) -> Column:
+        values = self.shaped(values, kind)
+        if not isinstance(kind, t.StructType | t.ArrayType | t.MapType):
+            converted = self.leaves(values, kind)
+            if converted.null_count == 0 or converted.null_count == values.count(None):
+                return Column(converted)
+            failed = failed_rows(pa.array([value is not None or None for value in values], pa.bool_()), converted)
+            return Column(converted, {position: values[position] for position in failed}, set(failed))
+        if isinstance(kind, t.MapType) and kind.keyType != t.StringType():
+            raise unsupported(f"reading {kind.simpleString()} from text", "Declare the map's keys as strings.")
+        shape = list if isinstance(kind, t.ArrayType) else dict
+        empty = shape()
+        fitting: list[Any] = [value if isinstance(value, shape) else empty for value in values]
+        wrong = {i for i, value in enumerate(values) if value is not None and fitting[i] is empty}
+        if isinstance(kind, t.StructType):
+            children, leftovers = self.fields(fitting, kind)
+            mask = pa.array([value is empty for value in fitting], pa.bool_())
+            built = pa.StructArray.from_arrays(children, fields=list(arrow_type(kind)), mask=mask)
+        else:
+            built, leftovers = self._collections(fitting, kind, empty, wrong)
+        return Column(built, leftovers | {position: values[position] for position in wrong}, wrong)
+
+    def _collections(
+        self, values: list[Any], kind: t.ArrayType | t.MapType, empty: object, wrong: set[int]
+    ) -> tuple[pa.Array, dict[int, Any]]:
+        """One element that does not fit makes its whole array or map `wrong`."""
+        offsets = [0, *accumulate(map(len, values))]
+        if isinstance(kind, t.ArrayType):
+            parts = [self.convert(list(chain.from_iterable(values)), kind.elementType)]
+        else:
+            items = list(chain.from_iterable(value.values() for value in values))
+            parts = [Column(strings(list(chain.from_iterable(values)))), self.convert(items, kind.valueType)]
+        leftovers: dict[int, Any] = {}
+        inner = parts[-1]
+        for position, value in enumerate(values if inner.leftovers else []):
+            span = range(offsets[position], offsets[position + 1])
+            if not inner.failed.isdisjoint(span):
+                wrong.add(position)
+            elif any(index in inner.leftovers for index in span):
+                left = [inner.leftovers.get(index) for index in span]
+                pairs = zip(value, left, strict=True)
+                leftovers[position] = left if isinstance(value, list) else {k: v for k, v in pairs if v is not None}
+        mask = pa.array([value is empty for value in values], pa.bool_())
+        maker = pa.ListArray if isinstance(kind, t.ArrayType) else pa.MapArray
+        arrays = [part.values for part in parts]
+        built = maker.from_arrays(pa.array(offsets, pa.int32()), *arrays, type=arrow_type(kind), mask=mask)
+        if wrong:
+            built = built.take(pa.array([None if i in wrong else i for i in range(len(values))], pa.int32()))
+        return built, leftovers
+
+
+def _respelled(record: dict[str, Any], spelled: dict[str, str]) -> dict[str, Any]:
+    """Keys in the schema's case. A second spelling of a key keeps its own, and so is left over."""
+    renamed: dict[str, Any] = {}
+    for key, value in record.items():
+        name = spelled.get(key.lower(), key)
+        renamed[key if name != key and (name in record or name in renamed) else name] = value
+    return renamed
+
+
+def strings(texts: Sequence[str | None]) -> pa.Array:
+    try:
+        return pa.array(texts, pa.string())
+    except UnicodeEncodeError:  # JSON can escape half a surrogate pair, which Java too writes as `?`
+        return pa.array([text and text.encode(errors="replace") for text in texts], pa.string())
+
+
+def from_base64(text: str) -> bytes | None:
+    try:
+        return base64.b64decode(text, validate=True)
+    except (binascii.Error, ValueError):
+        return None
+
+
+def compact_json(value: Any) -> str:
+    """JSON without spaces, in which numbers keep their digits."""
+    if isinstance(value, Number):
+        return str(value) if value[-1].isdigit() else f'"{value}"'
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_quoted(str(key))}:{compact_json(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(compact_json, value)) + "]"
+    return _quoted(value)
+
+
+def _as_text(value: object) -> str:
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+
+
+_quoted = json.JSONEncoder(ensure_ascii=False, default=_as_text).encode
