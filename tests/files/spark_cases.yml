@@ -1,5 +1,6 @@
 # Reads whose answers come from Apache Spark (spark_answers.json). `files` is a file's text, or texts by name.
-# `load` is relative to the folder of files. Record again with: python -m tests.files.record_spark
+# `load` is relative to the folder of files, and `differs` says why ours is another answer.
+# Record again with: python -m tests.files.record_spark
 csv without options: {format: csv, files: "a,b\n1,x\n"}
 csv header keeps strings: {format: csv, files: "a,b\n1, x \n,\"\"\n", options: {header: true}}
 csv inference:
@@ -22,7 +23,7 @@ csv inference of near misses:
   files: |
     a,b,c,d,e,f,g,h,i,j,k,l,m
     2024-1-2,2024-01,01/02/2024,"1,000",1d,2024-02-30,.5,5.,2024-01-02 03:04,2024-01-02T03:04:05Z,20240102,2024-01-02 x,1E2
-csv inference of a day then a year: {format: csv, options: *infer, files: "a,b\n2024-01-02,2024\n2024,2024-01-02\n"}
+csv inference of a day then a year: {differs: "Spark's answer depends on the order of the rows", format: csv, options: *infer, files: "a,b\n2024-01-02,2024\n2024,2024-01-02\n"}
 csv inference without preferDate: {format: csv, options: {<<: *infer, preferDate: false}, files: "a\n2024-01-02\n"}
 csv inference with prefersDecimal: {format: csv, options: {<<: *infer, prefersDecimal: true}, files: "a\n1.50\n22.1\n"}
 csv type changes late: {format: csv, options: *infer, files: {a.csv: {repeat: ["n\n", "1\n", 3000, "1.5\n"]}}, last: 1}
@@ -179,7 +180,7 @@ xml inference:
       <book id="1"><title>A &amp; B</title><price cur="EUR">1.5</price><tag>x</tag><tag>y</tag><on>2024-01-02</on></book>
       <book id="2"><title> C </title><price>2</price><tag>z</tag><by><name>N</name><ok>true</ok></by><none/></book>
     </shelf>
-xml with a schema: {format: xml, options: {rowTag: book}, schema: "_id int, title int, tag array<string>, none string", files: *books}
+xml with a schema: {differs: "Spark gives up a row at its first misfit", format: xml, options: {rowTag: book}, schema: "_id int, title int, tag array<string>, none string", files: *books}
 xml as strings: {format: xml, options: {rowTag: book, inferSchema: false, attributePrefix: "@", valueTag: v}, files: *books}
 xml without attributes: {format: xml, options: {rowTag: book, excludeAttribute: true}, files: *books}
 xml without rowTag: {format: xml, files: *books}

@@ -2,5 +2,15 @@
 
 from headrace.files.model import METADATA_COLUMN, METADATA_TYPE, NewColumnsFound, Reader, SourceFile, Staged
 from headrace.files.source import FileSource
+from headrace.files.writing import write_files
 
-__all__ = ["METADATA_COLUMN", "METADATA_TYPE", "FileSource", "NewColumnsFound", "Reader", "SourceFile", "Staged"]
+__all__ = [
+    "METADATA_COLUMN",
+    "METADATA_TYPE",
+    "FileSource",
+    "NewColumnsFound",
+    "Reader",
+    "SourceFile",
+    "Staged",
+    "write_files",
+]

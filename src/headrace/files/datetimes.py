@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zoneinfo
-from datetime import UTC, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +23,17 @@ _CLOCK = rf"(?P<H>\d\d?)(?::(?P<m>\d\d?)(?::(?P<s>\d\d?)(?:\.(?P<S>\d*))?\s*{_ZO
 ISO_DATE = r"^(?P<y>\d{4})-(?P<M>\d\d)-(?P<d>\d\d)$"
 ANY_DATE = r"^\s*(?P<y>\d{4})(?:-(?P<M>\d\d?)(?:-(?P<d>\d\d?)(?:[ T].*)?)?)?\s*$"
 ANY_TIMESTAMP = rf"^\s*(?P<y>\d{{4}})(?:-(?P<M>\d\d?)(?:-(?P<d>\d\d?)(?:[ T]{_CLOCK})?)?)?\s*$"
+
+_WORDS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "E": "%a", "EEE": "%a", "EEEE": "%A", "a": "%p"}
+_NUMBERS = {
+    "y": pc.year,
+    "M": pc.month,
+    "d": pc.day,
+    "H": pc.hour,
+    "h": lambda local: pc.strftime(local, "%I").cast(pa.int8()),
+    "m": pc.minute,
+    "s": pc.second,
+}
 
 _PATTERN_PART = re.compile(r"'((?:[^']|'')*)'|(([A-Za-z])\3*)|(.)", re.DOTALL)
 _OFFSET = re.compile(r"(?:UTC|GMT|UT)?([+-])(\d\d?)(?::?(\d\d?))?(?::?(\d\d))?")
@@ -103,6 +114,60 @@ def parse_micros(texts: pa.Array, regex: str, zone: str | None) -> pa.Array:
         else:
             micros[rows] -= _offsets(micros[rows], found)
     return pa.array(micros, pa.timestamp("us", "UTC" if zone else None), mask=~valid)
+
+
+def format_times(times: pa.Array, pattern: str, option: str, zone: str) -> pa.Array:
+    """Timestamps as text by a Java pattern, on the clock of `zone`."""
+    found = find_zone(zone)
+    if found is None:
+        raise unknown_zone(zone)
+    micros = _to_numpy(times.cast(pa.int64()).fill_null(0))
+    quarters, positions = np.unique(micros // 900_000_000 * 900, return_inverse=True)
+    fixed = found.utcoffset(None)
+    spans = [
+        fixed if fixed is not None else datetime.fromtimestamp(each, found).utcoffset() for each in quarters.tolist()
+    ]
+    offsets = np.array(spans, "timedelta64[us]").astype(np.int64)[positions]
+    local = pa.array(micros + offsets, pa.timestamp("us"), mask=_to_numpy(times.is_null()))
+    parts = [
+        _formatted(letters, local, offsets, f"'{letters}' in the option {option} ({pattern})")
+        if letters
+        else other.strip("[]")
+        if other
+        else quoted.replace("''", "'") or "'"
+        for quoted, letters, _, other in _PATTERN_PART.findall(pattern)
+    ]
+    return pc.binary_join_element_wise(pc.if_else(local.is_valid(), "", None), *parts, "")
+
+
+def _formatted(letters: str, local: pa.Array, offsets: _Numbers, feature: str) -> pa.Array:
+    letter, count = letters[0].replace("L", "M"), len(letters)
+    if word := _WORDS.get(letters.replace("L", "M")):
+        return pc.strftime(local, word)
+    if letter in _NUMBERS and (count <= 2 or letter == "y"):
+        return pc.ascii_lpad(_NUMBERS[letter](local).cast(pa.string()), count, "0")
+    if letter == "S":
+        digits = pc.ascii_lpad(
+            pa.array(_to_numpy(local.cast(pa.int64()).fill_null(0)) % 10**6).cast(pa.string()), 6, "0"
+        )
+        return pc.ascii_rpad(pc.utf8_slice_codeunits(digits, 0, count), count, "0")
+    if letter in "XxZ" and count <= 3:
+        minutes, positions = np.unique(offsets // 60_000_000, return_inverse=True)
+        return pa.array([_offset_text(each, letters) for each in minutes.tolist()], pa.string()).take(positions)
+    raise unsupported(feature, "Format the column with date_format() first.")
+
+
+def _offset_text(minutes: int, letters: str) -> str:
+    if not minutes and letters[0] == "X":
+        return "Z"
+    text = (
+        f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}{':' * (letters.upper() == 'XXX')}{abs(minutes) % 60:02}"
+    )
+    return text.removesuffix("00") if letters.upper() == "X" else text
+
+
+def unknown_zone(name: str) -> HeadraceError:
+    return HeadraceError("INVALID_TIMEZONE", f"The time zone {name!r} is unknown. Use one like Europe/Prague.")
 
 
 def _offsets(local: _Numbers, zone: tzinfo) -> _Numbers:

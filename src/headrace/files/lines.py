@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import logging
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -67,12 +66,7 @@ class TextFiles:
     def __init__(self, settings: Settings, *, exact_breaks: bool = False) -> None:
         options = settings.options
         self._settings = settings
-        try:
-            name = codecs.lookup(options.text("encoding", "charset") or "utf-8").name
-            "".encode(name)  # refuses codecs that are not for text
-        except LookupError:
-            spelled = "encoding" if options.text("encoding") else "charset"
-            raise options.invalid(spelled, "an encoding such as UTF-8 or windows-1252") from None
+        name = options.encoding()
         self.is_utf8 = name == "utf-8"
         self._encoding = "utf-8-sig" if self.is_utf8 else name
         declared = options.text("lineSep")
@@ -143,7 +137,7 @@ def rows_where(mask: pa.Array) -> Indices:
     return np.flatnonzero(mask.to_numpy(zero_copy_only=False))
 
 
-def joined(texts: pa.Array) -> pa.Buffer:
+def joined(texts: pa.Array, separator: str = "\n") -> pa.Buffer:
     """The texts as the bytes of a file, a line each."""
-    ended = pc.binary_join_element_wise(texts, "", "\n")
+    ended = pc.binary_join_element_wise(texts, "", separator)
     return ended.buffers()[2].slice(0, pc.sum(pc.binary_length(ended)).as_py() or 0)

@@ -72,3 +72,4 @@ class NewColumnsFound(HeadraceError):
             {"unknownFields": names, "filePath": file},
         )
         self.columns = tuple(columns)
+        self.retry_helps = retry_helps

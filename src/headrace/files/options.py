@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
+import io
 import logging
+import re
 from collections.abc import Mapping, Sequence
 
 from headrace.errors import HeadraceError, did_you_mean, unsupported
@@ -11,6 +14,7 @@ from headrace.files.model import Reader
 _log = logging.getLogger(__name__)
 
 _PREFIX = "cloudfiles."
+_ESCAPES = {r"\t": "\t", r"\b": "\b", r"\f": "\f", r"\\": "\\", r"\"": '"', r"\'": "'", r"\u0000": "\0"}
 
 #: Auto Loader spells these with `cloudFiles.`, and read_files without.
 _LOADER = """format schemaLocation schemaHints schemaEvolutionMode inferColumnTypes partitionColumns useStrictGlobber
@@ -30,6 +34,7 @@ _READING = """path paths schema pattern basePath pathGlobFilter fileNamePattern 
     allowUnquotedFieldNames allowNumericLeadingZeros allowNonNumericNumbers allowBackslashEscapingAnyCharacter
     allowUnquotedControlChars wholetext rowTag attributePrefix valueTag excludeAttribute ignoreSurroundingSpaces
     ignoreNamespace samplingRatio compression inputBufferSize columnPruning checkpointLocation"""
+_WRITING = "quoteAll escapeQuotes ignoreNullFields maxRecordsPerFile partitionOverwriteMode overwriteSchema"
 #: Refused unless they have one of these values, which mean what Headrace does anyway.
 _FIXED: dict[str, Sequence[str]] = {
     "cleanSource": ["off"],
@@ -49,6 +54,8 @@ _FIXED: dict[str, Sequence[str]] = {
     "explodeEmbeddedArray": [],
     "ignoredPathSegmentRegex": [],
     "timeFormat": [],
+    "pretty": ["false"],
+    "replaceWhere": [],
     "avroSchema": [],
     "avroSchemaUrl": [],
     "positionalFieldMatching": ["false"],
@@ -56,7 +63,7 @@ _FIXED: dict[str, Sequence[str]] = {
     "wildcardColName": [],
 }
 _LOADER_KEYS = {name.lower(): name for name in f"{_LOADER} {_LOADER_HOSTING}".split()}
-_KNOWN = {name.lower(): name for name in [*_READING.split(), *_FIXED]} | _LOADER_KEYS
+_KNOWN = {name.lower(): name for name in [*_READING.split(), *_WRITING.split(), *_FIXED]} | _LOADER_KEYS
 
 
 class Options:
@@ -131,6 +138,21 @@ class Options:
         if len(value) > 1:
             raise self.invalid(name, "one character")
         return value.strip("\0")
+
+    def separator(self) -> str:
+        """CSV's, in which a tab may be written with a backslash."""
+        declared = self.text("sep", "delimiter")
+        if declared == "":
+            raise self.invalid("sep" if self.text("sep") == "" else "delimiter", "at least one character")
+        return re.sub(r"\\u0000|\\.", lambda found: _ESCAPES.get(found[0], found[0]), declared or ",")
+
+    def encoding(self) -> str:
+        """Python's name for it."""
+        name = "encoding" if self.text("encoding") else "charset"
+        try:
+            return codecs.lookup(io.TextIOWrapper(io.BytesIO(), self.text_or(name, "utf-8")).encoding).name
+        except LookupError:
+            raise self.invalid(name, "an encoding such as UTF-8 or windows-1252") from None
 
     def invalid(self, name: str, wanted: str) -> HeadraceError:
         option = self.spelled(name)

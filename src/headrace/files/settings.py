@@ -93,6 +93,11 @@ class Settings:
         """Whether `ID` in a file is another column than `id` in the schema."""
         return self.options.flag("readerCaseSensitive", spark_default or self.rescued_column is not None)
 
+    def uri(self, file: SourceFile) -> str:
+        """The path with its scheme, as the column `path` of binary files has it."""
+        shown = self.shown(file)
+        return shown if shown.startswith("dbfs:") else f"{'file' if shown == file.path else 'dbfs'}:{shown}"
+
     def shown(self, file: SourceFile) -> str:
         folder, _, name = file.path.rpartition("/")
         if folder not in self._shown_folders:

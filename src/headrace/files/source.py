@@ -152,7 +152,7 @@ class FileSource:
 
     def _infer(self, reader: Format, files: Files) -> StructType:
         found = reader.infer(files)
-        if found or self._hints or (files and not self._settings.is_loader):
+        if found or self._hints or (files and reader.is_text and not self._settings.is_loader):
             return found
         where = ", ".join(self._listing.paths)
         cause = "no record with a column" if files else "no file"

@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import types as t
 
-from headrace.errors import HeadraceError
 from headrace.files import datetimes
 from headrace.files.model import Reader
 from headrace.files.options import Options
@@ -27,7 +26,7 @@ class TextValues:
     def __init__(self, zone: str, options: Options | None = None) -> None:
         options = options or Options(Reader.SPARK_READ, {})
         if datetimes.find_zone(zone) is None:
-            raise HeadraceError("INVALID_TIMEZONE", f"The time zone {zone!r} is unknown. Use one like Europe/Prague.")
+            raise datetimes.unknown_zone(zone)
         self._zone = zone
         self._date, self._timestamp, self._wall_clock = (
             datetimes.from_java(pattern, name) if (pattern := options.text(name)) else None

@@ -22,16 +22,12 @@ from headrace.files.settings import Settings
 
 #: Takes the place of a separator that is longer than the one byte that Arrow allows.
 STAND_IN = "\x1f"
-_ESCAPES = {r"\t": "\t", r"\b": "\b", r"\f": "\f", r"\\": "\\", r"\"": '"', r"\'": "'", r"\u0000": "\0"}
 
 
 class Dialect:
     def __init__(self, settings: Settings) -> None:
         options = settings.options
-        declared = options.text("sep", "delimiter")
-        if declared == "":
-            raise options.invalid("sep" if options.text("sep") == "" else "delimiter", "at least one character")
-        self.declared = re.sub(r"\\u0000|\\.", lambda found: _ESCAPES.get(found[0], found[0]), declared or ",")
+        self.declared = options.separator()
         self.separator = self.declared if len(self.declared.encode()) == 1 else STAND_IN
         self.quote = options.character("quote", '"')
         self._escape = options.character("escape", "\\")

@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 #: Without `multiLine`, a quote that stays open for more lines than this is taken for a stray one.
 _UNDECLARED_LINES = 1_000
 _HEAD_CHARACTERS = 2**14
-_OTHER_SEPARATORS = {";": ";", "\t": r"\t", "|": "|"}
+_OTHER_SEPARATORS = ";\t|"
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]+\s*")
 
 
@@ -149,7 +149,7 @@ class CsvRecords:
         other = max(_OTHER_SEPARATORS, key=unquoted.count)
         rival = unquoted.count(other) >= len(fields) and (self.has_header or all(other in each for each in following))
         if not declared and rival:
-            return f"seems to be separated by {other!r}, not by commas. Set the option sep to '{_OTHER_SEPARATORS[other]}'."
+            return f"seems to be separated by {other!r}, not by commas. Set the option sep to {other!r}."
         if self.has_header and following and options.text("skipRows") is None:
             named = sum(bool(field) for field in fields)
             below = self._dialect.fields_of(following[0])
