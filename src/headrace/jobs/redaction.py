@@ -12,18 +12,20 @@ T = TypeVar("T")
 
 #: Fields that hold a word of ours, which readers match on and which a short secret could be part of.
 _FIXED_WORDS = frozenset({"stream", "language", "result", "severity", "technique", "table_type", "update_id"})
+#: A line of a key file is a secret on its own; a brace on a line of its own is not.
+_SHORTEST_SECRET_LINE = 16
+
+
+def _spellings_of(secret: str) -> list[str]:
+    lines = [line for line in map(str.strip, secret.splitlines()) if len(line) >= _SHORTEST_SECRET_LINE]
+    return [secret, " ".join(secret.split()), repr(secret)[1:-1], json.dumps(secret)[1:-1], *lines]
 
 
 class Redactor:
     """Replaces each secret, also as `repr` and JSON escape it, with `[REDACTED]`."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
-        spellings = {
-            spelling
-            for secret in secrets
-            if secret.strip()
-            for spelling in (secret.strip(), repr(secret.strip())[1:-1], json.dumps(secret.strip())[1:-1])
-        }
+        spellings = {spelling for secret in map(str.strip, secrets) if secret for spelling in _spellings_of(secret)}
         self._spellings = sorted(spellings, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, self._spellings)))
 

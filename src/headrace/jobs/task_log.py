@@ -44,9 +44,11 @@ class TaskLog:
         """Reports the lines that are complete."""
         for stream, text in self._pending.items():
             end = text.rfind("\n") + 1
+            while (safe := self._redactor.safe_end(text, end)) < end:
+                end = text.rfind("\n", 0, safe) + 1
             if len(text) - end >= LINE_LIMIT:
-                end = len(text)
-            self._release(stream, self._redactor.safe_end(text, end))
+                end = self._redactor.safe_end(text, len(text))
+            self._release(stream, end)
 
     def close(self) -> None:
         for stream in STREAMS:

@@ -125,8 +125,10 @@ class TaskProcess:
         report = b""
         flush_at: float | None = None
         selector = selectors.PollSelector()
-        for source in (lifeline, channel, *outputs.values()):
-            selector.register(source, selectors.EVENT_READ)
+        selector.register(lifeline, selectors.EVENT_READ)
+        selector.register(channel, selectors.EVENT_READ)
+        for descriptor in outputs.values():
+            selector.register(descriptor, selectors.EVENT_READ)
         while True:
             timeout = None if flush_at is None else max(0.0, flush_at - time.monotonic())
             ready = [key.fileobj for key, _ in selector.select(timeout)]

@@ -11,8 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 import pandas
-from pyspark.sql import Row
-from pyspark.sql.connect.dataframe import DataFrame
+from pyspark.sql import DataFrame, Row
 from pyspark.sql.conversion import ArrowTableToRowsConversion
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import VariantVal
@@ -51,7 +50,8 @@ class Display:
 
 def fetch_table(frame: DataFrame) -> TableDisplayed:
     """Runs the query. Unlike `collect`, this takes one request and converts only the rows that are shown."""
-    table, schema = frame.limit(ROWS_COMPUTED)._to_table()
+    limited: Any = frame.limit(ROWS_COMPUTED)
+    table, schema = limited._to_table()
     if schema is None:
         schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
     rows = ArrowTableToRowsConversion.convert(table.slice(0, ROWS_SHOWN + 1), schema) if len(schema) else []

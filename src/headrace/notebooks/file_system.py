@@ -77,11 +77,8 @@ class FileSystem:
     def mv(self, source: str, dest: str, recurse: bool = False) -> bool:
         origin, target = self._ends(source, dest, recurse, "move")
         self._check_removable(source, origin)
-        if origin.is_dir() and target.exists():
-            return self.cp(source, dest, recurse) and self.rm(source, recurse)
         with _spelled_as(dest):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(origin, target, copy_function=_copy_file)
+            self._move(origin, target)
         return True
 
     def rm(self, dir: str, recurse: bool = False) -> bool:
@@ -92,9 +89,8 @@ class FileSystem:
         self._check_removable(dir, path)
         if path.is_dir() and not recurse and any(path.iterdir()):
             raise OSError(f"Cannot delete the non-empty directory {dir} unless recurse is set to true.")
-        is_root = path in (self._home.dbfs, *self._home.mounts.values()) or self._home.volumes in path.parents[2:3]
         with _spelled_as(dir):
-            for doomed in list(path.iterdir()) if is_root else [path]:
+            for doomed in list(path.iterdir()) if self._is_root(path) else [path]:
                 if doomed.is_dir() and not doomed.is_symlink():
                     shutil.rmtree(doomed)
                 else:
@@ -140,6 +136,21 @@ class FileSystem:
         if target.resolve().is_relative_to(origin.resolve()):
             raise OSError(f"Cannot {verb} {source} into itself ({dest}).")
         return origin, target
+
+    def _move(self, origin: Path, target: Path) -> None:
+        if origin.is_symlink() or not (origin.is_dir() and (target.exists() or self._is_root(origin))):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(origin, target, copy_function=_copy_file)
+            return
+        target.mkdir(parents=True, exist_ok=True)
+        # A subfolder may be bound for `origin` itself, so it goes once the rest has left.
+        for entry in sorted(origin.iterdir(), key=lambda entry: target / entry.name == origin):
+            self._move(entry, target / entry.name)
+        if not self._is_root(origin) and not any(origin.iterdir()):
+            origin.rmdir()
+
+    def _is_root(self, path: Path) -> bool:
+        return path in (self._home.dbfs, *self._home.mounts.values()) or self._home.volumes in path.parents[2:3]
 
     def _check_removable(self, spelled: str, path: Path) -> None:
         """On Databricks `/tmp` and the like are DBFS folders or a throwaway machine's. Here they are the user's."""

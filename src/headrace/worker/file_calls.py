@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any, Self
 
+import pandas
 import pyarrow.parquet
 
 from headrace.home import Home
@@ -40,7 +41,7 @@ _ONE_PATH = (
     ),
 )
 _TWO_PATHS = ("link", "rename", "replace", "symlink")
-_KEYWORDS = frozenset({"path", "file", "src", "dst", "source", "where", "root_path", "path_or_paths"})
+_KEYWORDS = frozenset({"path", "file", "src", "dst", "source", "where", "root_path"})
 
 
 def map_file_calls(home: Home, workspace: Workspace) -> None:
@@ -53,10 +54,18 @@ def map_file_calls(home: Home, workspace: Workspace) -> None:
     _replace(io, "open", _mapped(io.open, real, (0,)))
     builtins.open = io.open
     _replace_early_copies()
-    # pandas leaves Parquet folders to these.
+    _map_native_formats(real)
+    sys.path_hooks.insert(0, functools.partial(_finder_for, real))
+
+
+def _map_native_formats(real: Callable[[Any], Any]) -> None:
+    """pandas leaves these to Arrow, which opens files itself."""
+    for kind in ("parquet", "feather", "orc"):
+        _replace(pandas, f"read_{kind}", _mapped(getattr(pandas, f"read_{kind}"), real, (0,)))
+        writer = getattr(pandas.DataFrame, f"to_{kind}")
+        setattr(pandas.DataFrame, f"to_{kind}", functools.wraps(writer)(_mapped(writer, real, (1,))))
     for name, position in (("read_table", 0), ("write_table", 1), ("write_to_dataset", 1)):
         _replace(pyarrow.parquet, name, _mapped(getattr(pyarrow.parquet, name), real, (position,)))
-    sys.path_hooks.insert(0, functools.partial(_finder_for, real))
 
 
 def _replace_early_copies() -> None:
@@ -129,6 +138,8 @@ def _replace(module: ModuleType, name: str, function: Callable[..., Any]) -> Non
 
 def _mapped(function: Callable[..., Any], real: Callable[[Any], Any], positions: tuple[int, ...]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
+        if positions == (0,) and args and type(args[0]) is str and not args[0].startswith(_PREFIXES):
+            return function(*args, **kwargs)  # Nearly every call, so it is kept short.
         arguments, spellings = list(args), {}
         places: list[tuple[Any, Any]] = [(arguments, index) for index in positions if index < len(args)]
         if kwargs:

@@ -36,11 +36,13 @@ pandas and NumPy read and write volumes:
       frame.to_json(f"dbfs:{root}/a.json")
       frame.to_parquet(f"{root}/a.parquet")
       frame.to_parquet(f"{root}/parts", partition_cols=["p"])
+      frame.to_feather(path=f"{root}/a.feather")
       numpy.save(f"{root}/a.npy", [3])
       frames = [pandas.read_csv(f"dbfs:{root}/a.csv"), pandas.read_json(f"{root}/a.json")]
       frames += [pandas.read_parquet(f"{root}/{name}") for name in ("a.parquet", "parts")]
+      frames += [pandas.read_feather(f"{root}/a.feather"), pandas.read_csv(f"{root}/a.csv", engine="pyarrow")]
       print([int(frame.n.sum()) for frame in frames], numpy.load(f"{root}/a.npy"))
-  log: "[3, 3, 3, 3] [3]\n"
+  log: "[3, 3, 3, 3, 3, 3] [3]\n"
 
 an error names the path as it was written:
   cells: ["open('/Volumes/shop/raw/drop/gone.csv')"]
