@@ -86,7 +86,9 @@ class EngineError(HeadraceError):
 def engine_error(error: PySparkException) -> EngineError:
     message = error.getMessage()
     if condition := error.getCondition():
-        return EngineError(condition, message.removeprefix(f"[{condition}] "), error.getMessageParameters(), type(error))
+        return EngineError(
+            condition, message.removeprefix(f"[{condition}] "), error.getMessageParameters(), type(error)
+        )
     if isinstance(error, connect.PythonException):
         return EngineError("PYTHON_EXCEPTION", message, None, type(error))
     for pattern, name, exception, text in _SAIL_MESSAGES:
@@ -96,7 +98,9 @@ def engine_error(error: PySparkException) -> EngineError:
     if found := _NAMED_IN_MESSAGE.search(message):
         return EngineError(found[1], message[found.end() :], None, type(error))
     if isinstance(error, connect.UnsupportedOperationException):
-        return EngineError("NOT_SUPPORTED", f"The engine does not support this: {message}. {_TRY_SPARK}", None, type(error))
+        return EngineError(
+            "NOT_SUPPORTED", f"The engine does not support this: {message}. {_TRY_SPARK}", None, type(error)
+        )
     return EngineError("ENGINE_ERROR", message, None, type(error))
 
 

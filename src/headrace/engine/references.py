@@ -20,7 +20,9 @@ def with_unique_references(relation: Relation, run: Callable[[proto.Command], No
     relation = walk.copy(relation)
     for node in reversed(list(walk.subtree(relation))):
         root = node.with_relations.root
-        named = [item.subquery_alias for item in node.with_relations.references if is_reference(item.subquery_alias.alias)]
+        named = [
+            item.subquery_alias for item in node.with_relations.references if is_reference(item.subquery_alias.alias)
+        ]
         for reference in named:
             old, reference.alias = quote(reference.alias), f"headrace_{uuid.uuid4().hex}"
             if root.HasField("sql"):

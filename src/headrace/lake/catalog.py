@@ -61,7 +61,9 @@ class Catalog:
         """By name."""
         parent = lowered(parent)
         columns = catalog_objects.c
-        query = select(columns.name, columns.definition).where(columns.family == family, columns.parent == quoted(parent))
+        query = select(columns.name, columns.definition).where(
+            columns.family == family, columns.parent == quoted(parent)
+        )
         entries = {name: _implied_entry(family, (*parent, name)) for name in self._implied(family, parent)}
         with self.database.connect() as connection:
             entries |= {name: Entry.model_validate(stored) for name, stored in connection.execute(query)}

@@ -86,13 +86,17 @@ class Definition:
                 message = f"Delta cannot store {quote(column.name)}, of type {column.dataType.simpleString()}. Cast it."
                 raise HeadraceError("DELTA_UNSUPPORTED_DATA_TYPES", message)
             if column.name in self.partition_by and isinstance(column.dataType, _NOT_FOR_PARTITIONS):
-                message = f"{quote(column.name)}, of type {column.dataType.simpleString()}, cannot be a partition column."
+                message = (
+                    f"{quote(column.name)}, of type {column.dataType.simpleString()}, cannot be a partition column."
+                )
                 raise HeadraceError("DELTA_INVALID_PARTITION_COLUMN_TYPE", message)
             if column.name.lower() in CHANGE_COLUMNS and self.is_on(CHANGE_FEED):
                 message = f"The column name {quote(column.name)} is reserved in a table with a change data feed."
                 raise HeadraceError("RESERVED_CDC_COLUMNS_ON_WRITE", message)
         if len(self.partition_by) == len(self.schema.fields):
-            raise HeadraceError("DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION", "Not every column can be a partition column.")
+            raise HeadraceError(
+                "DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION", "Not every column can be a partition column."
+            )
         if self.partition_by and self.cluster_by:
             message = "A table is partitioned or clustered, not both."
             raise HeadraceError("SPECIFY_CLUSTER_BY_WITH_PARTITIONED_BY_IS_NOT_ALLOWED", message)

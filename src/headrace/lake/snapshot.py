@@ -85,5 +85,7 @@ def check_table_path(path: Path) -> None:
     """`deltalake` would read another folder than this one, or crash."""
     text = str(path)
     if unquote(text) != text or any(character in text for character in "[]"):
-        message = f"A Delta table cannot be kept in {text}: the path holds square brackets or a %-escape. Rename the folder."
+        message = (
+            f"A Delta table cannot be kept in {text}: the path holds square brackets or a %-escape. Rename the folder."
+        )
         raise HeadraceError("INVALID_TABLE_PATH", message)

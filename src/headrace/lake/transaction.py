@@ -154,7 +154,7 @@ class Transaction:
 
     def _checkpoint(self, version: int) -> None:
         interval = self.definition.properties.get("delta.checkpointInterval", "")
-        if version and version % (interval.isdecimal() and int(interval) or _CHECKPOINT_INTERVAL) == 0:
+        if version and version % ((interval.isdecimal() and int(interval)) or _CHECKPOINT_INTERVAL) == 0:
             # The commit has landed and must not be reported as failed; a checkpoint only speeds up reading.
             with suppress(DeltaError, OSError):
                 Snapshot(self.path, version).write_checkpoint()

@@ -10,24 +10,30 @@ from headrace.errors import HeadraceError, unsupported
 from headrace.home import Home
 
 _VOLUMES = "Volumes"
+_DBFS_FOLDERS = ("FileStore", "mnt", "databricks-datasets", "user")
 
 
 def local_path(home: Home, path: str) -> Path:
     """The real place of a path as Spark and `dbutils.fs` spell it.
 
     `/Volumes/...` and `dbfs:/Volumes/...` are volumes, and other `dbfs:/` and `/dbfs/` paths lie in the home's
-    `dbfs` folder. `file:` and all other paths are this machine's own.
+    `dbfs` folder, as do DBFS's usual folders, such as `/FileStore/x`, unless this machine has such a folder itself.
+    `file:` and all other paths are this machine's own.
     """
     scheme = urlsplit(path).scheme
     if scheme in ("dbfs", "file"):
         path = "/" + path[len(scheme) + 1 :].lstrip("/")
     elif scheme and path[len(scheme) :].startswith("://"):
-        raise unsupported(f"`{scheme}://` paths ({path})", "Copy the files into a volume, or mount their folder as one.")
+        raise unsupported(
+            f"`{scheme}://` paths ({path})", "Copy the files into a volume, or mount their folder as one."
+        )
     if not path.startswith("/"):
         return Path(path).absolute()
     parts = [part for part in posixpath.normpath(path).split("/") if part]
     if parts[:1] == ["dbfs"] and scheme != "dbfs":
         scheme, parts = "dbfs", parts[1:]
+    if not scheme and parts[:1] and parts[0] in _DBFS_FOLDERS and not Path("/", *parts[:2]).exists():
+        scheme = "dbfs"
     if parts[:1] == [_VOLUMES]:
         names = [name.lower() for name in parts[1:4]]
         return home.mounts.get(".".join(names), home.volumes.joinpath(*names)).joinpath(*parts[4:])

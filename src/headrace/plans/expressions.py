@@ -63,7 +63,9 @@ def null(data_type: t.DataType) -> Expression:
 
 
 def field_of(struct: Expression, name: str) -> Expression:
-    return Expression(unresolved_extract_value=Expression.UnresolvedExtractValue(child=struct, extraction=literal(name)))
+    return Expression(
+        unresolved_extract_value=Expression.UnresolvedExtractValue(child=struct, extraction=literal(name))
+    )
 
 
 def function_of(parameters: Iterable[str], body: Callable[..., Expression]) -> Expression:

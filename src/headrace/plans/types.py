@@ -56,7 +56,7 @@ def spark_type(node: exp.DataType) -> t.DataType:
     match node.this:
         case kind if kind in _SIMPLE and not parts:
             return _SIMPLE[kind]
-        case _D.DECIMAL if len(sizes) == len(parts) <= 2 and _MAX_PRECISION >= max(sizes, default=0):
+        case _D.DECIMAL if len(sizes) == len(parts) <= 2 and max(sizes, default=0) <= _MAX_PRECISION:
             return t.DecimalType(*sizes)
         case _D.VARCHAR | _D.CHAR if len(sizes) == 1:
             return (t.VarcharType if node.this == _D.VARCHAR else t.CharType)(sizes[0])
@@ -95,7 +95,9 @@ def relaxed(data_type: t.DataType, keep: Callable[[dict[str, Any]], dict[str, An
     match data_type:
         case t.StructType():
             fields = data_type.fields
-            return t.StructType([t.StructField(f.name, relaxed(f.dataType, keep), True, keep(f.metadata)) for f in fields])
+            return t.StructType(
+                [t.StructField(f.name, relaxed(f.dataType, keep), True, keep(f.metadata)) for f in fields]
+            )
         case t.ArrayType():
             return t.ArrayType(relaxed(data_type.elementType, keep))
         case t.MapType():

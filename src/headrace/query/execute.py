@@ -29,6 +29,8 @@ def schema_of(relation: Relation, context: QueryContext) -> t.StructType:
 
 
 def collect(relation: Relation, context: QueryContext) -> pa.Table:
+    if relation.local_relation.data:
+        return pa.ipc.open_stream(relation.local_relation.data).read_all()
     return context.engine.collect(prepare(relation, context))
 
 

@@ -10,7 +10,7 @@ from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Relation
 
 from headrace.engine.connection import Engine
-from headrace.errors import unsupported
+from headrace.errors import HeadraceError, unsupported
 from headrace.lake.data_files import DataFile
 from headrace.lake.definition import COMMENT, Definition
 from headrace.lake.snapshot import Snapshot
@@ -38,7 +38,7 @@ def file_rows(
         raise unsupported("following the changes of a Delta table that another program gave column mapping")
     schema = t.StructType([*definition.schema.fields, *extra])
     groups: dict[tuple[tuple[str, str | None], ...], list[Path]] = defaultdict(list)
-    for file in files:
+    for file in present(table, files):
         groups[() if file.holds_partition_columns else tuple(file.partition.items())].append(file.location(table))
     reads = [
         relations.with_columns(
@@ -48,6 +48,15 @@ def file_rows(
         for partition, paths in (groups or {(): []}).items()
     ]
     return marks.resolved(relations.union(reads))
+
+
+def present(table: Path, files: Iterable[DataFile]) -> list[DataFile]:
+    """Raises if one is gone, which Sail would pass over in silence."""
+    files = list(files)
+    if missing := next((file for file in files if not file.location(table).exists()), None):
+        message = f"The table's file {missing.path} is gone. VACUUM removes the files of old versions."
+        raise HeadraceError("FAILED_READ_FILE.FILE_NOT_EXIST", message)
+    return files
 
 
 def version_rows(engine: Engine, snapshot: Snapshot) -> Relation:

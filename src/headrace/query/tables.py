@@ -60,5 +60,7 @@ def table_of(context: QueryContext, entry: Entry, privilege: str) -> Table:
     if entry.kind == Kind.VIEW:
         raise HeadraceError("EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE", f"{entry.dotted} is a view, not a table.")
     if entry.format != "delta":
-        raise HeadraceError("DELTA_MISSING_DELTA_TABLE", f"{entry.dotted} is a table of {entry.format} files, not Delta.")
+        raise HeadraceError(
+            "DELTA_MISSING_DELTA_TABLE", f"{entry.dotted} is a table of {entry.format} files, not Delta."
+        )
     return Table(entry.dotted, context.catalog.folder(entry), entry)

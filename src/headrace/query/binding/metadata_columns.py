@@ -103,7 +103,9 @@ def _path_of(value: Expression) -> tuple[str, ...]:
 
 def _syntax(value: Expression) -> exp.Select:
     text = value.expression_string.expression
-    return exp.Select(expressions=[parse_expression(text)] if _NAME in text.lower() or _FUNCTION in text.lower() else [])
+    return exp.Select(
+        expressions=[parse_expression(text)] if _NAME in text.lower() or _FUNCTION in text.lower() else []
+    )
 
 
 def _mentions(tree: exp.Expr) -> list[exp.Expr]:

@@ -33,6 +33,15 @@ def bind(relation: Relation, context: QueryContext) -> Relation:
     return marks.bound(relation)
 
 
+def with_given_frames(sql: Relation, context: QueryContext) -> QueryContext:
+    """The context in which the DataFrames of `spark.sql("... {df}", df=df)` are views."""
+    given = {
+        lowered([frame.subquery_alias.alias]): TemporaryView(frame.subquery_alias.input, context.namespace)
+        for frame in sql.with_relations.references
+    }
+    return replace(context, temporary_views={**context.temporary_views, **given}) if given else context
+
+
 def _bind(root: Relation, context: QueryContext) -> None:
     pending = [root]
     while pending:
@@ -51,12 +60,7 @@ def _bind(root: Relation, context: QueryContext) -> None:
 
 
 def _bind_sql(node: Relation, context: QueryContext) -> Relation:
-    sql = node.sql if node.HasField("sql") else node.with_relations.root.sql
-    given = {
-        lowered([frame.subquery_alias.alias]): TemporaryView(frame.subquery_alias.input, context.namespace)
-        for frame in node.with_relations.references
-    }
-    context = replace(context, temporary_views={**context.temporary_views, **given}) if given else context
+    sql, context = node.sql if node.HasField("sql") else node.with_relations.root.sql, with_given_frames(node, context)
     tables: dict[str, Relation] = {}
     query, _ = _bind_syntax(parse_query(sql.query, Markers(context, sql)), tables, context)
     return marks.bound(relations.with_tables(relations.sql(query), tables))

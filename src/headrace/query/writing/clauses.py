@@ -95,7 +95,9 @@ def effects_of(
         if assignments is None:
             assert source is not None
             assignments = _from_source(write.definition, source, clause.excepted, evolves)
-        effects.append(_effect(write, rows, clause.action, _values(write.definition, alias, clause.action, assignments)))
+        effects.append(
+            _effect(write, rows, clause.action, _values(write.definition, alias, clause.action, assignments))
+        )
     return r.union(effects)
 
 

@@ -74,7 +74,9 @@ def numbered(rows: Relation, definition: Definition) -> Relation:
         value, step = e.column(column.name), column.metadata[keys.IDENTITY_STEP]
         last = column.metadata.get(keys.IDENTITY_MARK, column.metadata[keys.IDENTITY_START] - step)
         number = e.cast(e.row_number([e.call("isnull", value)], [value]), t.LongType())
-        filled[column.name] = e.call("coalesce", value, e.call("+", e.literal(last), e.call("*", number, e.literal(step))))
+        filled[column.name] = e.call(
+            "coalesce", value, e.call("+", e.literal(last), e.call("*", number, e.literal(step)))
+        )
     return relations.with_columns(rows, filled)
 
 

@@ -45,10 +45,10 @@ def create_table(context: QueryContext, name: Name, creation: Creation, rows: Re
         if creation.must_exist:
             context.catalog.get(Family.TABLE, name)
         if not creation.replace and context.catalog.find(Family.TABLE, name):
-            return _taken(name, creation)
+            return refuse_taken(name, if_absent=creation.if_absent)
     with writing(context, name, may_create=True, location=spec.location) as write:
         if write.snapshot and write.is_listed and not creation.replace:
-            return _taken(name, creation)
+            return refuse_taken(name, if_absent=creation.if_absent)
         if write.snapshot and not write.is_listed and not creation.replace:
             _register(write, spec, rows)
             return 0
@@ -95,8 +95,9 @@ def register_files(context: QueryContext, name: Name, creation: Creation) -> Non
     context.catalog.add(entry, if_absent=creation.if_absent)
 
 
-def _taken(name: Name, creation: Creation) -> int:
-    if creation.if_absent:
+def refuse_taken(name: Name, *, if_absent: bool) -> int:
+    """For a table that is there already: an error, or else the 0 rows that were written."""
+    if if_absent:
         return 0
     if is_path(name):
         raise HeadraceError("DELTA_PATH_EXISTS", f"{name[1]} already holds a table. Use the mode append or overwrite.")
@@ -107,7 +108,9 @@ def _register(write: TableWrite, spec: TableSpec, rows: Relation | None) -> None
     """Lists the Delta table that is already at the new table's location."""
     own = write.definition.schema
     declared = [(column.name.lower(), column_of(column).dataType) for column in spec.columns if column.type]
-    if rows is not None or (declared and declared != list(zip(lowered(own.names), (f.dataType for f in own), strict=True))):
+    if rows is not None or (
+        declared and declared != list(zip(lowered(own.names), (f.dataType for f in own), strict=True))
+    ):
         message = f"{spec.location} already holds another Delta table, with the columns {own.simpleString()}."
         raise HeadraceError("DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION", message)
     write.commit("CREATE TABLE")

@@ -16,6 +16,7 @@ from headrace.plans import expressions as e
 from headrace.plans import relations
 from headrace.plans.expressions import Expression
 from headrace.plans.names import lowered
+from headrace.plans.types import relaxed_schema
 from headrace.query.context import QueryContext
 from headrace.query.execute import prepare
 from headrace.query.options import Options, illegal_option
@@ -50,6 +51,10 @@ class Save:
     #: A writer's name and a number. A write whose number the table has seen from that writer does nothing.
     marker: tuple[str, int] | None = None
     user_metadata: str | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        return self.dynamic or self.replace_where is not None or bool(self.replace_using)
 
 
 def save_options(context: QueryContext, options: Options, *, overwrite: bool) -> Save:
@@ -119,13 +124,19 @@ def add_rows(write: TableWrite, rows: Relation, how: Save) -> list[DataFile]:
     rules = []
     if how.replace_where is not None:
         condition = how.replace_where.expression_string.expression or "the replaced range"
-        rules = [Rule(how.replace_where, "DELTA_REPLACE_WHERE_MISMATCH", f"Written data must match {condition}; broken")]
+        rules = [
+            Rule(how.replace_where, "DELTA_REPLACE_WHERE_MISMATCH", f"Written data must match {condition}; broken")
+        ]
     fitting = conformed(rows, schema, definition, positions, structs_by_name=not how.by_position)
     files = write.stage(numbered(fitting, definition), rules)
     if how.overwrite and write.snapshot:
         _remove_replaced(write, files, how)
     write.transaction.add(files)
     return files
+
+
+def first_definition(schema: t.StructType, how: Save) -> Definition:
+    return Definition(table_schema(schema)).partitioned(how.partition_by).clustered(how.cluster_by)
 
 
 def _named_by_position(schema: t.StructType, definition: Definition, how: Save) -> t.StructType:
@@ -141,13 +152,17 @@ def _named_by_position(schema: t.StructType, definition: Definition, how: Save) 
 
 
 def _definition_for(write: TableWrite, schema: t.StructType, how: Save) -> Definition:
-    if how.overwrite_schema and (how.dynamic or how.replace_where or how.replace_using):
-        raise HeadraceError("DELTA_OVERWRITE_SCHEMA_WITH_PARTIAL_OVERWRITE", "overwriteSchema must replace every row.")
-    if not write.transaction.is_defined or how.overwrite_schema:
-        old = write.definition if write.transaction.is_defined else Definition(schema)
-        definition = replace(old, schema=table_schema(schema))
-        return definition.partitioned(how.partition_by).clustered(how.cluster_by)
+    if not write.transaction.is_defined:
+        return first_definition(schema, how)
     definition = write.definition
+    if how.overwrite_schema and write.snapshot:
+        if not how.is_partial:
+            return (
+                replace(definition, schema=table_schema(schema)).partitioned(how.partition_by).clustered(how.cluster_by)
+            )
+        if relaxed_schema(schema) != relaxed_schema(definition.schema):
+            message = "overwriteSchema can change the schema only when every row is replaced."
+            raise HeadraceError("DELTA_OVERWRITE_SCHEMA_WITH_PARTIAL_OVERWRITE", message)
     for given, own in ((how.partition_by, definition.partition_by), (how.cluster_by, definition.cluster_by)):
         if given and lowered(given) != lowered(own):
             message = (

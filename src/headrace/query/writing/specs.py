@@ -30,7 +30,11 @@ def column_of(spec: ColumnSpec, inferred: t.DataType | None = None) -> t.StructF
     """`inferred` is for a column that states no type."""
     data_type = spark_type(spec.type) if spec.type else inferred
     assert data_type is not None
-    metadata: dict[str, object] = {keys.COMMENT: spec.comment, keys.DEFAULT: spec.default, keys.GENERATED: spec.generated}
+    metadata: dict[str, object] = {
+        keys.COMMENT: spec.comment,
+        keys.DEFAULT: spec.default,
+        keys.GENERATED: spec.generated,
+    }
     if isinstance(data_type, t.CharType | t.VarcharType):
         metadata[keys.SIZED_TYPE], data_type = data_type.simpleString(), t.StringType()
     elif contains_type(data_type, (t.CharType, t.VarcharType)):
@@ -53,7 +57,9 @@ def definition_of(context: QueryContext, spec: TableSpec, query_schema: t.Struct
         raise HeadraceError("CREATE_VIEW_COLUMN_ARITY_MISMATCH", message)
     columns = [column_of(c, inferred[index].dataType if untyped else None) for index, c in enumerate(spec.columns)]
     primary = {name.lower() for key in keys_in(spec) if key.parent is None for name in key.columns}
-    columns = [t.StructField(c.name, c.dataType, c.nullable and c.name.lower() not in primary, c.metadata) for c in columns]
+    columns = [
+        t.StructField(c.name, c.dataType, c.nullable and c.name.lower() not in primary, c.metadata) for c in columns
+    ]
     checks = {keys.CHECK_PREFIX + c.name.lower(): c.sql for c in spec.constraints if isinstance(c, Check)}
     definition = Definition(t.StructType(columns or inferred), comment=spec.comment)
     definition = definition.with_properties({**stored_properties(spec.properties), **checks})

@@ -107,7 +107,9 @@ class TableWrite:
         """Makes no version if nothing would change, unless `always`."""
         if always or self.transaction.has_changes:
             who = {"userName": self.context.user, "userMetadata": self.context.settings.own(_USER_METADATA)}
-            self.transaction.commit(operation, parameters, metrics, data_change=data_change, info=who | dict(info or {}))
+            self.transaction.commit(
+                operation, parameters, metrics, data_change=data_change, info=who | dict(info or {})
+            )
         if self.entry and not self.is_listed:
             self.context.catalog.add(self.entry)
             self.is_listed = True

@@ -1,0 +1,43 @@
+"""Finding the files of a table that no version worth keeping needs."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+from headrace.errors import HeadraceError
+from headrace.lake import log
+from headrace.lake.data_files import DataFile
+from headrace.lake.snapshot import Snapshot
+
+_RETENTION = "delta.deletedFileRetentionDuration"
+_UNIT_HOURS = {"second": 1 / 3600, "minute": 1 / 60, "hour": 1, "day": 24, "week": 168}
+
+
+def retention_hours(snapshot: Snapshot) -> float:
+    text = snapshot.definition.properties.get(_RETENTION, "7 days")
+    match text.lower().removeprefix("interval").split():
+        case [count, unit] if count.isdecimal() and unit.removesuffix("s") in _UNIT_HOURS:
+            return int(count) * _UNIT_HOURS[unit.removesuffix("s")]
+    raise HeadraceError("DELTA_INVALID_PROPERTY", f"{_RETENTION} is a length of time such as '7 days', not '{text}'.")
+
+
+def expired_files(snapshot: Snapshot, hours: float) -> list[Path]:
+    """Parquet files that the latest version lacks and that were last written or removed over `hours` ago."""
+    table, limit = snapshot.path, time.time() - hours * 3600
+    needed = {file.location(table) for file in snapshot.files}
+    for version in reversed(log.versions(table)):
+        commit = log.read_commit(table, version)
+        if hours and commit.timestamp.timestamp() > limit:
+            needed |= {DataFile(action["path"]).location(table) for action in commit.of_kind("remove")}
+        else:
+            break
+    return sorted(
+        path
+        for path in table.rglob("*.parquet")
+        if not _is_hidden(path.relative_to(table)) and path not in needed and path.stat().st_mtime <= limit
+    )
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(("_", ".")) and part != "_change_data" and "=" not in part for part in path.parts)

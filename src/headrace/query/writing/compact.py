@@ -1,0 +1,70 @@
+"""Rewriting a table's rows into fewer files, in an order that lets readers skip most of them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial, reduce
+
+from pyspark.sql import types as t
+from pyspark.sql.connect import proto
+from pyspark.sql.connect.proto import Relation
+
+from headrace.lake.data_files import DataFile
+from headrace.plans import expressions as e
+from headrace.plans import relations
+from headrace.plans.expressions import Expression
+from headrace.plans.names import split_name
+from headrace.query.writing.table_write import TableWrite
+
+TARGET_BYTES = 128 << 20
+
+_BITS = 8
+
+
+def compact(write: TableWrite, files: Iterable[DataFile], zorder_by: Sequence[str] = ()) -> None:
+    """Adds the change to the write's transaction, which is to be committed with `data_change=False`."""
+    for group in _groups(files, whole_partitions=bool(zorder_by)):
+        rows = _in_z_order(write.rows(group), zorder_by, write) if zorder_by else write.rows(group)
+        single = Relation(repartition=proto.Repartition(input=rows, num_partitions=1, shuffle=False))
+        write.transaction.add(write.write_files(rows if zorder_by else single))
+        write.transaction.remove(group)
+
+
+def _groups(files: Iterable[DataFile], *, whole_partitions: bool) -> Iterator[list[DataFile]]:
+    partitions: dict[object, list[list[DataFile]]] = defaultdict(lambda: [[]])
+    sizes: dict[object, int] = defaultdict(int)
+    for file in files:
+        key = frozenset(file.partition.items())
+        if not whole_partitions:
+            if file.size > TARGET_BYTES // 2:
+                continue
+            if sizes[key] + file.size > TARGET_BYTES:
+                partitions[key].append([])
+                sizes[key] = 0
+        partitions[key][-1].append(file)
+        sizes[key] += file.size
+    return (group for groups in partitions.values() for group in groups if len(group) > 1 or whole_partitions)
+
+
+def _in_z_order(rows: Relation, columns: Sequence[str], write: TableWrite) -> Relation:
+    """Sorted by the interleaved bits of each column's rank."""
+    values = [e.column(*split_name(name)) for name in columns]
+    if len(values) == 1:
+        return relations.ordered(rows, values)
+    bits = min(_BITS, 62 // len(values))
+    ranks = {f"__headrace_rank_{index}": _tile(value, 1 << bits) for index, value in enumerate(values)}
+    terms = [
+        e.call(
+            "*", e.call("%", e.call("shiftright", e.column(rank), e.literal(bit)), e.literal(2)), e.literal(1 << place)
+        )
+        for bit in range(bits)
+        for place, rank in enumerate(ranks, bit * len(ranks))
+    ]
+    ordered = relations.ordered(relations.with_columns(rows, ranks), [reduce(partial(e.call, "+"), terms)])
+    return relations.select(ordered, map(e.column, write.definition.schema.names))
+
+
+def _tile(value: Expression, count: int) -> Expression:
+    window = Expression.Window(window_function=e.call("ntile", e.literal(count)), order_spec=[e.ascending(value)])
+    return e.call("-", e.cast(Expression(window=window), t.LongType()), e.literal(1))

@@ -1,0 +1,41 @@
+"""Makes every way of asking PySpark for a session give ours."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from pyspark.sql import SparkSession as ClassicSession
+from pyspark.sql.connect.session import SparkSession
+
+from headrace.query.context import QueryContext
+from headrace.session import delta
+
+_WHERE_TO_RUN = ("spark.master", "spark.remote")
+
+
+@contextmanager
+def activated(spark: SparkSession, context: QueryContext) -> Iterator[None]:
+    def get_or_create(builder: Any) -> SparkSession:
+        context.settings.update({k: str(v) for k, v in builder._options.items() if k not in _WHERE_TO_RUN})
+        return spark
+
+    with ExitStack() as undo:
+
+        def patch(owner: type, name: str, value: object) -> None:
+            undo.callback(setattr, owner, name, owner.__dict__[name])
+            setattr(owner, name, value)
+
+        for builder in (ClassicSession.Builder, SparkSession.Builder):
+            patch(builder, "getOrCreate", get_or_create)
+            patch(builder, "create", get_or_create)
+        for name in ("master", "appName"):
+            patch(SparkSession.Builder, name, lambda builder, _: builder)
+        patch(SparkSession.Builder, "enableHiveSupport", lambda builder: builder)
+        patch(SparkSession, "_default_session", spark)
+        patch(SparkSession, "getActiveSession", classmethod(lambda _: spark))
+        vars(spark).update({"stop": lambda: None, delta.CONTEXT: context})
+        sys.modules.update(delta.modules())
+        yield

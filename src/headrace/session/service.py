@@ -1,0 +1,77 @@
+"""Our answers to Spark Connect's requests."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from pyspark.sql.connect import proto
+from pyspark.sql.connect.proto import ExecutePlanResponse, Relation
+from pyspark.sql.connect.types import pyspark_types_to_proto_types
+from pyspark.sql.types import StructType
+
+from headrace.errors import unsupported
+from headrace.plans import walk
+from headrace.query.binding import bind
+from headrace.query.context import QueryContext
+from headrace.query.execute import collect, prepare, schema_of
+from headrace.query.file_reads import declared_schema
+from headrace.query.resolve import Resolver
+from headrace.session.catalog_api import answer_catalog
+from headrace.session.commands import COMMANDS
+from headrace.session.conf import answer_config
+
+_ABOUT_SHAPE = ("tree_string", "is_local")
+
+
+class Service:
+    def __init__(self, context: QueryContext) -> None:
+        self.context = context
+
+    def execute(self, request: proto.ExecutePlanRequest) -> Iterator[ExecutePlanResponse]:
+        plan, context = request.plan, self.context
+        if plan.HasField("command"):
+            kind = plan.command.WhichOneof("command_type") or ""
+            if kind not in COMMANDS:
+                raise unsupported(f"the Spark Connect command {kind}")
+            yield COMMANDS[kind](plan.command, context) or ExecutePlanResponse()
+        elif plan.root.HasField("catalog"):
+            yield from self._local_rows(answer_catalog(plan.root.catalog, context))
+        else:
+            yield from context.engine.stream(prepare(plan.root, context), request)
+
+    def answer(self, method: str, request: Any) -> Any:
+        match method:
+            case "Config":
+                return answer_config(request.operation, self.context.settings)
+            case "AnalyzePlan":
+                return self._analyze(request)
+            case "Interrupt" | "GetStatus":
+                return self.context.engine.forward(method, request)
+            case "ReleaseSession":
+                return proto.ReleaseSessionResponse()
+        raise unsupported(f"the Spark Connect call {method}")
+
+    def _analyze(self, request: proto.AnalyzePlanRequest) -> Any:
+        context, response = self.context, proto.AnalyzePlanResponse()
+        match kind := request.WhichOneof("analyze"):
+            case "schema":
+                response.schema.schema.CopyFrom(
+                    pyspark_types_to_proto_types(schema_of(request.schema.plan.root, context))
+                )
+            case "is_streaming":
+                response.is_streaming.is_streaming = walk.is_streaming(bind(request.is_streaming.plan.root, context))
+            case "persist" | "unpersist" | "get_storage_level" | "input_files":
+                raise unsupported(kind)
+            case _:
+                resolver = Resolver(shape_only=kind in _ABOUT_SHAPE)
+                for relation in walk.inputs(request):
+                    relation.CopyFrom(context.engine.shipped(prepare(relation, context, resolver)))
+                return context.engine.forward("AnalyzePlan", request)
+        return response
+
+    def _local_rows(self, rows: Relation) -> Iterator[ExecutePlanResponse]:
+        local = rows.local_relation
+        schema = pyspark_types_to_proto_types(declared_schema(local.schema) or StructType())
+        batch = ExecutePlanResponse.ArrowBatch(row_count=collect(rows, self.context).num_rows, data=local.data)
+        yield ExecutePlanResponse(schema=schema, arrow_batch=batch)

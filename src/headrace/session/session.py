@@ -1,0 +1,84 @@
+"""Opening and closing a session."""
+
+from __future__ import annotations
+
+import atexit
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from typing import Self
+
+import pyarrow as pa
+from pyspark.sql.connect.client import DefaultChannelBuilder
+from pyspark.sql.connect.session import SparkSession
+
+from headrace.engine.connection import EMBEDDED, Engine
+from headrace.home import Home
+from headrace.lake.catalog import Catalog
+from headrace.plans import relations
+from headrace.query.context import QueryContext
+from headrace.query.execute import collect
+from headrace.query.scratch import Scratch
+from headrace.query.settings import Settings
+from headrace.session.activation import activated
+from headrace.session.exceptions import as_spark_errors
+from headrace.session.interceptor import Interceptor
+from headrace.session.service import Service
+from headrace.session.statements import run_sql
+from headrace.state.database import open_database
+
+
+class Session:
+    """Use it as a context manager, or `close` it."""
+
+    def __init__(self, context: QueryContext) -> None:
+        self.context = context
+        self.service = Service(context)
+        self.spark = _connect(self.service)
+        self._closing = ExitStack()
+        for close in (context.catalog.database.dispose, context.scratch.close, context.engine.close):
+            self._closing.callback(close)
+        self._closing.callback(self.spark.client.close)
+        self._closing.enter_context(activated(self.spark, context))
+
+    def execute(self, text: str) -> pa.Table:
+        """Runs one statement. One that has no result gives a table without columns."""
+        with as_spark_errors():
+            return collect(run_sql(relations.sql(text), self.context), self.context)
+
+    def bind_markers(self, lookup: Callable[[str], str | None]) -> None:
+        """`lookup` gives the value of a `:name` marker that a statement's own arguments leave open."""
+        self.context.marker_values = lookup
+
+    def close(self) -> None:
+        self._closing.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def open_session(
+    home: Home,
+    engine: str = EMBEDDED,
+    principal: str | None = None,
+    groups: Mapping[str, tuple[str, ...]] | None = None,
+    conf: Mapping[str, str] | None = None,
+) -> Session:
+    """While it is open, it is the process's active Spark session. The engine starts on first use."""
+    connection = Engine(engine)
+    settings = Settings(connection)
+    settings.update(conf or {})
+    catalog = Catalog(home, open_database(home))
+    return Session(QueryContext(catalog, connection, settings, Scratch(home), principal, principal, groups or {}))
+
+
+def _connect(service: Service) -> SparkSession:
+    # The interceptor answers every call, so the channel never looks this address up.
+    channel = DefaultChannelBuilder("sc://headrace.invalid")
+    channel.add_interceptor(Interceptor(service))
+    spark = SparkSession(channel, userId="headrace")
+    spark.client.disable_reattachable_execute().set_retry_policies([])
+    atexit.unregister(spark.client._on_exit)
+    return spark

@@ -1,0 +1,30 @@
+"""Running SQL statements. Each module registers its handlers with `run`."""
+
+from __future__ import annotations
+
+from pyspark.sql.connect.proto import Relation
+from pyspark.sql.types import StructType
+
+from headrace.plans import relations, walk
+from headrace.plans.statements import Query, parse_statement
+from headrace.query.binding import Markers, bind
+from headrace.query.binding.plan import with_given_frames
+from headrace.query.context import QueryContext
+from headrace.query.execute import schema_of
+from headrace.session.statements import alter, describe, objects, settings, show, upkeep, views, writes
+from headrace.session.statements.dispatch import run
+
+__all__ = ["alter", "describe", "objects", "run", "run_sql", "settings", "show", "upkeep", "views", "writes"]
+
+
+def run_sql(sql: Relation, context: QueryContext) -> Relation:
+    """A command runs now and gives its result. A query is checked now and comes back bound, to run when it is used."""
+    text = sql.sql if sql.HasField("sql") else sql.with_relations.root.sql
+    statement = parse_statement(text.query, Markers(context, text))
+    if not isinstance(statement, Query):
+        return run(statement, with_given_frames(sql, context)) or relations.rows(StructType())
+    query = walk.copy(sql)
+    (query.sql if sql.HasField("sql") else query.with_relations.root.sql).CopyFrom(relations.sql(statement.query).sql)
+    bound = bind(query, context)
+    schema_of(bound, context)
+    return bound

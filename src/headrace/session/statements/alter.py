@@ -1,0 +1,105 @@
+"""ALTER: what the catalog keeps of an object. A Delta table's own definition is changed in `alter_table`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from headrace.errors import HeadraceError
+from headrace.lake.entries import Entry, Family, Kind
+from headrace.plans.names import lowered, quoted
+from headrace.plans.statements import alterations as a
+from headrace.plans.statements.specs import KeySpec
+from headrace.query import access
+from headrace.query.context import QueryContext
+from headrace.query.tables import is_path
+from headrace.query.writing.specs import policy_of, with_keys
+from headrace.query.writing.table_write import writing
+from headrace.session.statements.alter_table import alter_table
+from headrace.session.statements.describe import shape_of
+from headrace.session.statements.dispatch import entry_named, is_delta, run
+from headrace.session.statements.views import with_query
+
+_OF_THE_ENTRY = (a.Rename, a.SetOwner, a.SetQuery, a.SetTags, a.SetPolicy)
+
+
+@run.register
+def _alter(statement: a.Alter, context: QueryContext) -> None:
+    entry = None if is_path(statement.name) else entry_named(context, statement.kind, statement.name)
+    own = [change for change in statement.alterations if entry and _is_for_entry(change, entry)]
+    if others := [change for change in statement.alterations if change not in own]:
+        with writing(context, statement.name, changes_rows=False) as write:
+            alter_table(write, others)
+    for change in own:
+        assert entry is not None
+        access.require(context, entry, "APPLY TAG" if isinstance(change, a.SetTags) else "MANAGE")
+        context.catalog.change(
+            entry.family, entry.name, lambda stored, change=change: _altered(stored, change, context)
+        )  # type: ignore[misc]
+
+
+def _is_for_entry(change: a.Alteration, entry: Entry) -> bool:
+    match change:
+        case a.AddConstraint():
+            return isinstance(change.constraint, KeySpec) or not is_delta(entry)
+        case a.DropConstraint() if change.name is None or any(key.name == change.name.lower() for key in entry.keys):
+            return True
+    return isinstance(change, _OF_THE_ENTRY) or not is_delta(entry)
+
+
+def _altered(entry: Entry, change: a.Alteration, context: QueryContext) -> Entry:
+    is_table = entry.family == Family.TABLE
+    column = None
+    if is_table and (path := getattr(change, "column", ())):
+        column = shape_of(context, entry.name).column(".".join(path)).name.lower()
+    match change:
+        case a.Rename() if is_table:
+            name = context.complete(change.name) if len(change.name) > 1 else (*entry.name[:2], *lowered(change.name))
+            access.require_create(context, Family.TABLE, name)
+            return entry.having(name=name)
+        case a.SetOwner():
+            return entry.having(owner=change.principal)
+        case a.SetQuery() if entry.kind == Kind.VIEW:
+            return with_query(context, entry, change.query, [])
+        case a.SetComment() if column:
+            comment = {"comment": change.comment}
+            columns = [c.model_copy(update=comment) if c.name.lower() == column else c for c in entry.columns]
+            return entry.having(columns=tuple(columns))
+        case a.SetComment():
+            return entry.having(comment=change.comment)
+        case a.SetProperties():
+            return entry.having(properties=_merged(entry.properties, change.properties))
+        case a.SetTags() if column:
+            tags = _merged(entry.column_tags.get(column, {}), change.tags)
+            return entry.having(column_tags=_merged(entry.column_tags, {column: tags or None}))
+        case a.SetTags():
+            return entry.having(tags=_merged(entry.tags, change.tags))
+        case a.SetPolicy() if is_table and entry.kind != Kind.VIEW:
+            policy = change.policy and policy_of(context, change.policy)
+            return (
+                entry.having(masks=_merged(entry.masks, {column: policy}))
+                if column
+                else entry.having(row_filter=policy)
+            )
+        case a.AddConstraint(KeySpec() as key) if is_delta(entry):
+            return with_keys(context, entry, [key], shape_of(context, entry.name))
+        case a.DropConstraint():
+            return _without_key(entry, change)
+    what = entry.kind.lower().replace("_", " ") if is_table and not is_delta(entry) else entry.family
+    raise HeadraceError("UNSUPPORTED_FEATURE.ALTER", f"The {what} {quoted(entry.name)} cannot be altered in this way.")
+
+
+def _without_key(entry: Entry, change: a.DropConstraint) -> Entry:
+    if change.name:
+        kept = [key for key in entry.keys if key.name != change.name.lower()]
+    elif change.columns:
+        kept = [key for key in entry.keys if key.parent is None or lowered(key.columns) != lowered(change.columns)]
+    else:
+        kept = [key for key in entry.keys if key.parent is not None]
+    if len(kept) == len(entry.keys) and not change.if_exists:
+        raise HeadraceError("DELTA_CONSTRAINT_DOES_NOT_EXIST", f"{entry.dotted} has no such constraint.")
+    return entry.having(keys=tuple(kept))
+
+
+def _merged(old: Mapping[str, object], changes: Mapping[str, object]) -> dict[str, object]:
+    """None removes a key."""
+    return {key: value for key, value in {**old, **changes}.items() if value is not None}

@@ -1,0 +1,220 @@
+"""ALTER TABLE: changes to a Delta table's definition, all in one commit.
+
+Our tables have no column mapping, so dropping or renaming a column, or changing its type, writes the rows again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from pyspark.sql import types as t
+
+from headrace.errors import HeadraceError, unsupported
+from headrace.lake import definition as keys
+from headrace.lake.definition import Definition, with_metadata
+from headrace.lake.entries import Entry, Family
+from headrace.lake.features import stored_properties
+from headrace.plans.names import Name, quoted
+from headrace.plans.statements import alterations as a
+from headrace.plans.statements.specs import Check, ColumnSpec
+from headrace.plans.types import find_field, parse_type, spark_type
+from headrace.query.writing.conform import conformed
+from headrace.query.writing.constraints import check_rules, rules_of
+from headrace.query.writing.specs import check_expressions, column_of
+from headrace.query.writing.table_write import TableWrite
+
+#: Given the fields beside a column and its place among them, gives the new fields.
+_Edit = Callable[[list[t.StructField], int], list[t.StructField]]
+
+_OPERATIONS = {
+    a.AddColumn: "ADD COLUMNS",
+    a.DropColumn: "DROP COLUMNS",
+    a.RenameColumn: "RENAME COLUMN",
+    a.AddConstraint: "ADD CONSTRAINT",
+    a.DropConstraint: "DROP CONSTRAINT",
+    a.SetProperties: "SET TBLPROPERTIES",
+    a.SetClustering: "CLUSTER BY",
+}
+_WHOLE_DIGITS: dict[t.DataType, int] = {t.ByteType(): 3, t.ShortType(): 5, t.IntegerType(): 10, t.LongType(): 20}
+
+
+def alter_table(write: TableWrite, changes: Sequence[a.Alteration]) -> None:
+    transaction, before = write.transaction, write.definition
+    rows, rewrites = write.rows(transaction.files), False
+    for change in changes:
+        old, new = write.definition, _altered(write.definition, change)
+        transaction.define(new)
+        if isinstance(change, a.SyncIdentity):
+            write.advance_identities(transaction.files)
+        by_position = isinstance(change, a.RenameColumn | a.SetType)
+        names = new.schema.names if by_position else old.schema.names
+        positions = {name: index for index, name in enumerate(names)}
+        rows = conformed(rows, old.schema, new, positions, structs_by_name=not by_position)
+        is_reshaped = old.schema.simpleString() != new.schema.simpleString()
+        rewrites |= is_reshaped and (by_position or isinstance(change, a.DropColumn))
+    check_expressions(write.context, write.definition)
+    known = list(rules_of(before))
+    new_rules = [rule for rule in rules_of(write.definition) if rule not in known]
+    renamed = {"DELTA_VIOLATE_CONSTRAINT_WITH_VALUES": "DELTA_NEW_CHECK_CONSTRAINT_VIOLATION"}
+    check_rules(write.context, rows, [replace(rule, name=renamed.get(rule.name, rule.name)) for rule in new_rules])
+    if rewrites:
+        transaction.add(write.write_files(rows))
+        transaction.remove(transaction.files)
+    # A renamed column is masked under both names for a moment, and never under neither.
+    _follow_columns(write, changes, keep_old=True)
+    write.commit(_OPERATIONS.get(type(changes[0]), "CHANGE COLUMN"), metrics={})
+    _follow_columns(write, changes, keep_old=False)
+
+
+def _altered(definition: Definition, change: a.Alteration) -> Definition:
+    match change:
+        case a.SetComment(column=()):
+            return replace(definition, comment=change.comment)
+        case a.SetProperties():
+            return definition.with_properties(stored_properties(change.properties))
+        case a.SetClustering():
+            return definition.clustered(change.columns)
+        case a.AddConstraint(Check(name, sql)):
+            if name.lower() in definition.checks:
+                raise HeadraceError("DELTA_CONSTRAINT_ALREADY_EXISTS", f"The constraint {name} already exists.")
+            return definition.with_properties({keys.CHECK_PREFIX + name.lower(): sql})
+        case a.DropConstraint(name=str(name)):
+            if name.lower() not in definition.checks and not change.if_exists:
+                raise HeadraceError("DELTA_CONSTRAINT_DOES_NOT_EXIST", f"The table has no constraint {name}.")
+            return definition.with_properties({keys.CHECK_PREFIX + name.lower(): None})
+        case a.AddColumn():
+            return _with_added(definition, change.column, change.spec)
+        case a.DropColumn():
+            return _without(definition, change)
+        case a.RenameColumn(path, name):
+            return _renamed(definition, path, name)
+        case a.MoveColumn():
+            return _edited(definition, change.column, lambda fields, at: _moved(fields, at, change.after))
+        case a.SetComment():
+            return _changed(definition, change.column, lambda c: with_metadata(c, {keys.COMMENT: change.comment}))
+        case a.SetDefault():
+            return _changed(definition, change.column, lambda c: with_metadata(c, {keys.DEFAULT: change.sql}))
+        case a.SetNullable(path, nullable):
+            return _changed(definition, path, lambda c: t.StructField(c.name, c.dataType, nullable, c.metadata))
+        case a.SetType():
+            return _changed(definition, change.column, lambda column: _widened(column, change))
+        case a.SyncIdentity():
+            return _changed(definition, change.column, lambda column: column)
+    raise unsupported("this ALTER TABLE on a table that is known only by its path")
+
+
+def _with_added(definition: Definition, path: Name, spec: ColumnSpec) -> Definition:
+    if spec.not_null or spec.default or spec.generated or spec.identity or spec.mask or spec.keys:
+        message = f"The new column {spec.name} can have a type and a comment only. Set the rest with ALTER COLUMN."
+        raise HeadraceError("DELTA_OPERATION_NOT_ALLOWED", message)
+
+    def added(struct: t.StructType) -> t.StructType:
+        return t.StructType([*struct.fields, column_of(spec)])
+
+    return replace(definition, schema=_in_struct(definition.schema, path[:-1], added))
+
+
+def _without(definition: Definition, change: a.DropColumn) -> Definition:
+    if change.if_exists and not find_field(definition.schema, change.column[0]):
+        return definition
+    if len(change.column) == 1 and definition.column(change.column[0]).name in definition.partition_by:
+        raise HeadraceError("DELTA_UNSUPPORTED_DROP_PARTITION_COLUMN", "A partition column cannot be dropped.")
+    dropped = _edited(definition, change.column, lambda fields, at: fields[:at] + fields[at + 1 :])
+    return dropped.clustered(definition.cluster_by)
+
+
+def _renamed(definition: Definition, path: Name, name: str) -> Definition:
+    def follow(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(".".join((*path[:-1], name)) if old.lower() == ".".join(path).lower() else old for old in names)
+
+    renamed = _changed(definition, path, lambda c: t.StructField(name, c.dataType, c.nullable, c.metadata))
+    return renamed.partitioned(follow(definition.partition_by)).clustered(follow(definition.cluster_by))
+
+
+def _moved(fields: list[t.StructField], at: int, after: str | None) -> list[t.StructField]:
+    others = fields[:at] + fields[at + 1 :]
+    place = 0 if after is None else _index(t.StructType(others), after) + 1
+    return [*others[:place], fields[at], *others[place:]]
+
+
+def _widened(column: t.StructField, change: a.SetType) -> t.StructField:
+    old = parse_type(column.metadata[keys.SIZED_TYPE]) if keys.SIZED_TYPE in column.metadata else column.dataType
+    if not _holds_every_value(old, spark_type(change.type)):
+        message = (
+            f"{column.name} cannot change from {old.simpleString()} to a type that is not wider. Rewrite the table."
+        )
+        raise HeadraceError("DELTA_UNSUPPORTED_ALTER_TABLE_CHANGE_COL_OP", message)
+    new = column_of(ColumnSpec(column.name, change.type, not column.nullable))
+    return with_metadata(new, {**column.metadata, keys.SIZED_TYPE: new.metadata.get(keys.SIZED_TYPE)})
+
+
+def _holds_every_value(old: t.DataType, new: t.DataType) -> bool:
+    match old, new:
+        case t.IntegralType(), t.IntegralType():
+            return _WHOLE_DIGITS[old] <= _WHOLE_DIGITS[new]
+        case t.IntegralType(), t.DecimalType():
+            return _WHOLE_DIGITS[old] <= new.precision - new.scale
+        case t.DecimalType(), t.DecimalType():
+            return old.scale <= new.scale and old.precision - old.scale <= new.precision - new.scale
+        case t.CharType() | t.VarcharType(), t.VarcharType():
+            return old.length <= new.length
+        case (
+            (t.ByteType() | t.ShortType() | t.IntegerType() | t.FloatType(), t.DoubleType())
+            | (t.CharType() | t.VarcharType(), t.StringType())
+            | (t.DateType(), t.TimestampNTZType())
+        ):
+            return True
+    return old == new
+
+
+def _changed(definition: Definition, path: Name, change: Callable[[t.StructField], t.StructField]) -> Definition:
+    return _edited(definition, path, lambda fields, at: [*fields[:at], change(fields[at]), *fields[at + 1 :]])
+
+
+def _edited(definition: Definition, path: Name, edit: _Edit) -> Definition:
+    def edited(struct: t.StructType) -> t.StructType:
+        return t.StructType(edit(struct.fields, _index(struct, path[-1])))
+
+    return replace(definition, schema=_in_struct(definition.schema, path[:-1], edited))
+
+
+def _in_struct(struct: t.StructType, path: Name, change: Callable[[t.StructType], t.StructType]) -> t.StructType:
+    if not path:
+        return change(struct)
+    fields, at = list(struct.fields), _index(struct, path[0])
+    inner, new = fields[at].dataType, None
+    if isinstance(inner, t.StructType):
+        new = _in_struct(inner, path[1:], change)
+    elif isinstance(inner, t.ArrayType) and isinstance(inner.elementType, t.StructType) and path[1:2] == ("element",):
+        new = t.ArrayType(_in_struct(inner.elementType, path[2:], change))
+    if new is None:
+        raise HeadraceError("INVALID_FIELD_NAME", f"{quoted(path[:1])} is not a struct.")
+    fields[at] = t.StructField(fields[at].name, new, fields[at].nullable, fields[at].metadata)
+    return t.StructType(fields)
+
+
+def _index(struct: t.StructType, name: str) -> int:
+    return struct.fields.index(Definition(struct).column(name))
+
+
+def _follow_columns(write: TableWrite, changes: Sequence[a.Alteration], *, keep_old: bool) -> None:
+    """Moves masks, tags and keys to renamed columns, and takes them from dropped ones."""
+    moves = {
+        change.column[0].lower(): change.name.lower() if isinstance(change, a.RenameColumn) else None
+        for change in changes
+        if isinstance(change, a.RenameColumn | a.DropColumn) and len(change.column) == 1
+    }
+
+    def follow(entry: Entry) -> Entry:
+        updates = {}
+        for field in ("masks", "column_tags"):
+            old = getattr(entry, field)
+            moved = {moves.get(name, name): value for name, value in old.items() if moves.get(name, name)}
+            updates[field] = old | moved if keep_old else moved
+        columns = [(key, tuple(moves.get(name.lower(), name) for name in key.columns)) for key in entry.keys]
+        kept = tuple(key.model_copy(update={"columns": names}) for key, names in columns if None not in names)
+        return entry.having(**updates, keys=entry.keys if keep_old else kept)
+
+    if moves and write.entry:
+        write.context.catalog.change(Family.TABLE, write.entry.name, follow)

@@ -1,0 +1,104 @@
+"""CREATE, DROP and USE."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from pyspark.sql.connect.proto import Relation
+from sqlglot import exp
+
+from headrace.errors import HeadraceError, unsupported
+from headrace.lake.definition import Definition
+from headrace.lake.entries import Entry, Family, Kind
+from headrace.lake.features import stored_properties
+from headrace.plans import relations
+from headrace.plans.cursor import table_node
+from headrace.plans.names import lowered, quoted
+from headrace.plans.statements.objects import CreateContainer, CreateTable, Drop, Use
+from headrace.query import access, versions
+from headrace.query.binding import Markers
+from headrace.query.context import QueryContext
+from headrace.query.options import Options
+from headrace.query.tables import find_table
+from headrace.query.writing.create import Creation, create_table, register_files
+from headrace.session.statements.dispatch import entry_named, run, whole_name
+from headrace.session.statements.writes import inserted
+
+_DROPPED_AS = {Kind.VIEW: "view", Kind.MATERIALIZED_VIEW: "materialized view"}
+
+
+@run.register
+def _create_container(statement: CreateContainer, context: QueryContext) -> None:
+    family, name = whole_name(context, statement.kind, statement.name)
+    if statement.if_absent and context.catalog.find(family, name):
+        return
+    access.require_create(context, family, name)
+    details = {"comment": statement.comment, "location": statement.location, "properties": statement.properties}
+    entry = Entry(family=family, name=name, owner=context.authority).having(**details)
+    context.catalog.add(entry, if_absent=statement.if_absent)
+
+
+@run.register
+def _create_table(statement: CreateTable, context: QueryContext) -> Relation | None:
+    spec = statement.spec
+    creation = Creation(spec, statement.replace, statement.if_absent, statement.must_exist)
+    if spec.format not in (None, "delta"):
+        if statement.query or statement.replace:
+            raise unsupported(f"CREATE TABLE USING {spec.format} with a query or OR REPLACE", "Use a Delta table.")
+        return register_files(context, statement.name, creation)
+    options = dict(spec.options)
+    location = spec.location or options.pop("path", None)
+    creation = replace(creation, spec=replace(spec, location=location, properties={**options, **spec.properties}))
+    query = statement.query
+    if model := statement.clone or (statement.like and table_node(statement.like)):
+        definition = _copied_definition(model, creation, context)
+        creation = replace(creation, define=lambda: definition, operation="CLONE" if statement.clone else None)
+        query = exp.select("*").from_(model) if statement.clone else None
+    written = create_table(context, statement.name, creation, relations.sql(query) if query else None)
+    return inserted(written) if statement.clone else None
+
+
+def _copied_definition(model: exp.Expr, creation: Creation, context: QueryContext) -> Definition:
+    assert isinstance(model, exp.Table)
+    latest = find_table(context, tuple(part.name for part in model.parts), "SELECT").latest()
+    options = {}
+    if version := model.args.get("version"):
+        options[f"{version.name}AsOf"] = Markers(context).text_of(version.expression)
+    definition = versions.chosen_version(context, latest, Options(options)).definition
+    ours = dict.fromkeys(key for key in definition.properties if key.startswith("headrace.") and ".delta." not in key)
+    return definition.with_properties({**ours, **stored_properties(creation.spec.properties)})
+
+
+@run.register
+def _drop(statement: Drop, context: QueryContext) -> None:
+    if statement.kind in ("view", "table") and context.temporary_views.pop(lowered(statement.name), None):
+        return
+    if statement.if_exists and not context.catalog.find(*whole_name(context, statement.kind, statement.name)):
+        return
+    entry = entry_named(context, statement.kind, statement.name)
+    access.require(context, entry, "MANAGE")
+    if entry.family == Family.TABLE and statement.kind != (kind := _DROPPED_AS.get(entry.kind, "table")):
+        if (statement.kind, entry.kind) != ("table", Kind.MATERIALIZED_VIEW):
+            message = f"{entry.dotted} is a {kind}. Use DROP {kind.upper()}."
+            raise HeadraceError("WRONG_COMMAND_FOR_OBJECT_TYPE", message)
+    if not statement.cascade and _holds_anything(entry, context):
+        message = f"The {entry.family} {quoted(entry.name)} is not empty. To drop all that it holds too, add CASCADE."
+        raise HeadraceError(f"{entry.family.upper()}_NOT_EMPTY", message)
+    context.catalog.drop(entry)
+
+
+def _holds_anything(entry: Entry, context: QueryContext) -> bool:
+    """A catalog's own empty `default` schema does not count."""
+    contents = context.catalog.contents(entry)
+    return any(c.family != Family.SCHEMA or c.name[1] != "default" or _holds_anything(c, context) for c in contents)
+
+
+@run.register
+def _use(statement: Use, context: QueryContext) -> None:
+    kind, name = statement.kind, statement.name
+    is_schema = context.catalog.find(*whole_name(context, kind, name))
+    if kind == "schema" and len(name) == 1 and not is_schema and context.catalog.find(Family.CATALOG, name):
+        kind = "catalog"
+    entry = entry_named(context, kind, name)
+    access.require(context, entry, f"USE {kind.upper()}")
+    context.namespace = (*entry.name, "default")[:2]

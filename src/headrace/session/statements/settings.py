@@ -1,0 +1,25 @@
+"""SET and RESET."""
+
+from __future__ import annotations
+
+from pyspark.sql.connect.proto import Relation
+
+from headrace.plans import relations
+from headrace.plans.statements.settings import Reset, Set
+from headrace.query.context import QueryContext
+from headrace.session.statements.dispatch import run
+
+
+@run.register
+def _set(statement: Set, context: QueryContext) -> Relation:
+    key, settings = statement.key, context.settings
+    if key is not None and statement.value is not None:
+        settings.update({key: statement.value})
+    pairs = sorted(settings.all().items()) if key in (None, "-v") else [(key, settings.get(key) or "<undefined>")]
+    return relations.rows("key STRING, value STRING", pairs)
+
+
+@run.register
+def _reset(statement: Reset, context: QueryContext) -> None:
+    for key in [statement.key] if statement.key else context.settings.all():
+        context.settings.unset(key)

@@ -1,0 +1,98 @@
+"""Stored and temporary views."""
+
+from __future__ import annotations
+
+from pyspark.sql import types as t
+from pyspark.sql.connect.proto import Relation
+from sqlglot import exp
+
+from headrace.errors import HeadraceError
+from headrace.lake.catalog import already_exists
+from headrace.lake.definition import check_distinct_names
+from headrace.lake.entries import Entry, Family, Kind, Parameter
+from headrace.plans import relations
+from headrace.plans.dialect import to_sql
+from headrace.plans.names import Name, lowered, quoted
+from headrace.plans.statements.objects import CreateView
+from headrace.plans.statements.specs import ColumnSpec
+from headrace.query import access
+from headrace.query.binding import bind
+from headrace.query.context import GLOBAL_TEMP, QueryContext, TemporaryView
+from headrace.query.execute import schema_of
+from headrace.query.writing.specs import column_of
+from headrace.session.statements.dispatch import run
+
+
+@run.register
+def _create_view(statement: CreateView, context: QueryContext) -> None:
+    spec, modifiers = statement.spec, statement.modifiers
+    if statement.query is None:
+        schema = t.StructType([column_of(column) for column in spec.columns]) if spec.columns else None
+        rows = relations.source(spec.format or "", [], spec.options, schema)
+    elif not modifiers.temporary:
+        return _store(statement, statement.query, context)
+    else:
+        rows = relations.sql(statement.query)
+        rows = relations.renamed(rows, [column.name for column in spec.columns]) if spec.columns else rows
+    if statement.if_absent and lowered(statement.name) in context.temporary_views:
+        return None
+    return create_temporary_view(
+        context, statement.name, rows, replace=modifiers.replace, is_global=modifiers.is_global
+    )
+
+
+def create_temporary_view(context: QueryContext, name: Name, rows: Relation, *, replace: bool, is_global: bool) -> None:
+    if len(name) != 1:
+        raise HeadraceError(
+            "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", f"A temporary view has a one-part name: {quoted(name)}."
+        )
+    key = lowered((GLOBAL_TEMP, *name) if is_global else name)
+    if key in context.temporary_views and not replace:
+        message = f"The temporary view {quoted(name)} already exists."
+        raise HeadraceError("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", message, {"relationName": quoted(name)})
+    schema_of(bind(rows, context.within(key, context.namespace)), context)
+    context.temporary_views[key] = TemporaryView(rows, context.namespace)
+
+
+def with_query(
+    context: QueryContext, view: Entry, query: exp.Expr, columns: list[ColumnSpec], *, evolves: bool = False
+) -> Entry:
+    """The view defined by this query, which is checked as the view's owner would run it."""
+    view = view.having(text=to_sql(query), namespace=context.namespace)
+    for table in query.find_all(exp.Table):
+        if lowered(part.name for part in table.parts) in context.temporary_views and not _is_cte(table, query):
+            message = f"The stored view {view.dotted} cannot read the temporary view {table.name}."
+            raise HeadraceError("INVALID_TEMP_OBJ_REFERENCE", message)
+    schema = schema_of(relations.sql(query), context.as_owner_of(view))
+    if columns and len(columns) != len(schema):
+        message = f"{len(columns)} columns are named, but the query has {len(schema)}."
+        raise HeadraceError("CREATE_VIEW_COLUMN_ARITY_MISMATCH", message)
+    named = [Parameter(name=c.name, comment=c.comment) for c in columns] or [Parameter(name=n) for n in schema.names]
+    check_distinct_names(t.StructType([t.StructField(column.name, t.NullType()) for column in named]))
+    by_name = query.find(exp.Star) and len(set(lowered(schema.names))) == len(schema) and not evolves
+    return view.having(columns=() if evolves else tuple(named), query_columns=tuple(schema.names) if by_name else ())
+
+
+def _is_cte(table: exp.Table, query: exp.Expr) -> bool:
+    return any(cte.alias.lower() == table.name.lower() for cte in query.find_all(exp.CTE))
+
+
+def _store(statement: CreateView, query: exp.Expr, context: QueryContext) -> None:
+    spec, name = statement.spec, context.complete(statement.name)
+    if old := context.catalog.find(Family.TABLE, name):
+        if statement.if_absent:
+            return
+        if not statement.modifiers.replace:
+            raise already_exists(Family.TABLE, name)
+        if old.kind != Kind.VIEW:
+            raise HeadraceError("EXPECT_VIEW_NOT_TABLE.NO_ALTERNATIVE", f"{old.dotted} is a table, not a view.")
+        access.require(context, old, "MANAGE")
+    access.require_create(context, Family.TABLE, name)
+    view = Entry(family=Family.TABLE, name=name, kind=Kind.VIEW, owner=context.authority)
+    view = view.having(comment=spec.comment, properties=spec.properties)
+    view = with_query(context, view, query, spec.columns, evolves=statement.evolves)
+    if old:
+        # As on Databricks, a replaced view loses its grants; ALTER VIEW ... AS keeps them.
+        context.catalog.change(Family.TABLE, name, lambda _: view)
+    else:
+        context.catalog.add(view, if_absent=statement.if_absent)
