@@ -7,6 +7,7 @@ import http.client
 import json
 import smtplib
 import ssl
+import urllib.error
 import urllib.request
 from collections.abc import Sequence
 from email.errors import MessageError
@@ -45,7 +46,9 @@ def deliver(settings: Settings, recipient: Recipient, notice: Notice) -> None:
     except smtplib.SMTPResponseException as error:
         raise _mail_refused(error.smtp_code) from None
     except (OSError, http.client.HTTPException) as error:
-        cause = getattr(error, "reason", error)
+        cause = error.reason if isinstance(error, urllib.error.URLError) else error
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            raise Undelivered("The server's certificate is not trusted", worth_retrying=False) from None
         raise Undelivered(getattr(cause, "strerror", None) or type(cause).__name__, worth_retrying=True) from None
     except (ValueError, IndexError, MessageError):
         raise Undelivered("The address is not valid", worth_retrying=False) from None

@@ -7,6 +7,7 @@ from typing import Any
 
 from filelock import FileLock
 from sqlalchemy import URL, Column, Connection, Engine, MetaData, String, Table, create_engine, event, inspect, select
+from sqlalchemy.exc import ArgumentError
 
 from headrace.errors import HeadraceError
 from headrace.home import Home
@@ -20,7 +21,11 @@ _revision = Table("alembic_version", MetaData(), Column("version_num", String(32
 def open_database(home: Home) -> Engine:
     """The home's database, created or migrated as needed. Open it anew after a fork."""
     home.locks.mkdir(parents=True, exist_ok=True)
-    database = create_engine(home.state_url or URL.create("sqlite", database=str(home.state_file)))
+    try:
+        database = create_engine(home.state_url or URL.create("sqlite", database=str(home.state_file)))
+    except (ArgumentError, ImportError, ValueError) as error:
+        cause = f"its driver is not installed ({error})" if isinstance(error, ImportError) else "it is no database URL"
+        raise HeadraceError("INVALID_STATE_URL", f"`state` in headrace.yml cannot be opened: {cause}.") from None
     if database.dialect.name == "sqlite":
         event.listen(database, "connect", _configure_sqlite)
     with FileLock(home.locks / "state.lock"), database.begin() as connection:
@@ -39,6 +44,8 @@ def _configure_sqlite(connection: Any, _record: object) -> None:
 
 def _create(connection: Connection) -> None:
     # Importing Alembic would slow every first run; a test holds that the migrations give this same schema.
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN")  # Its driver would commit, and wait for the disk, after each statement.
     metadata.create_all(connection)
     _revision.create(connection, checkfirst=True)
     connection.execute(_revision.insert().values(version_num=REVISION))

@@ -1,0 +1,104 @@
+name: every problem comes at once with its place, and nothing is written
+steps:
+  - write:
+      databricks.yml: |
+        bundle: {name: b}
+        include: [resources/*.yml]
+        variables: {unset: {description: none}}
+        resources:
+          jobs:
+            j:
+              parameters: [{name: day, default: "{{task.name}}"}]
+              tasks:
+                - {task_key: a, depends_on: [{task_key: b}], notebook_task: {notebook_path: syntax.py}}
+                - {task_key: b, depends_on: [{task_key: a}], sql_task: {file: {path: bad.sql}}}
+                - {task_key: c, depends_on: [{task_key: clean_silvr}], notebook_task: {notebook_path: plain.py}}
+                - {task_key: clean_silver, max_retries: often, spark_python_task: {python_file: plian.py}}
+                - {task_key: d, run_if: ALWAYS, spark_python_task: {python_file: plain.py, parameters: ["{{job.parameters.dya}}"]}}
+                - {task_key: e, spark_python_task: {python_file: plain.py, parameters: ["{{tasks.a.values.x}}", "${var.nope}"]}}
+                - {task_key: f, condition_task: {op: EQUAL_TO, left: "{{input}}", right: "{{job.strat_time.year}}"}}
+                - {task_key: g, depends_on: [{task_key: f}], timeout_secnds: 5, power_bi_task: {}}
+                - {task_key: g, spark_python_task: {python_file: plain.py}}
+                - {task_key: h, for_each_task: {inputs: "a, b", task: {task_key: i, run_job_task: {job_id: "${resources.jobs.j.id}"}}}}
+      resources/broken.yml: "resources:\n  jobs:\n    other: {name: {{job.name}}}\n"
+      syntax.py: "# Databricks notebook source\nprint(1)\n\n# COMMAND ----------\n\ndef broken(:\n"
+      bad.sql: "SELECT 1;\nSELECT (2 FROM;\n"
+      plain.py: ""
+  - do: run j
+    exit: 2
+    says: &all
+      - bad.sql:2
+      - databricks.yml:3  VARIABLE_NOT_SET
+      - databricks.yml:7  INVALID_REFERENCE
+      - DEPENDENCY_CYCLE  These tasks form a cycle
+      - "databricks.yml:11  UNKNOWN_TASK  'c' depends on 'clean_silvr', which is not in this job. Did you mean 'clean_silver'?"
+      - databricks.yml:11  NOT_A_NOTEBOOK
+      - databricks.yml:12  INVALID_VALUE  'max_retries'
+      - "databricks.yml:12  FILE_NOT_FOUND  'plian.py' does not exist. Did you mean 'plain.py'?"
+      - databricks.yml:13  INVALID_VALUE  'run_if'
+      - "Did you mean 'day'?"
+      - needs 'a' to run before 'e'
+      - databricks.yml:14  UNKNOWN_SUBSTITUTION
+      - databricks.yml:15  INVALID_REFERENCE  {{input}}
+      - databricks.yml:15  UNKNOWN_REFERENCE
+      - databricks.yml:16  MISSING_OUTCOME
+      - databricks.yml:16  NOT_SUPPORTED
+      - "warning UNKNOWN_FIELD  'timeout_secnds'"
+      - databricks.yml:17  DUPLICATE_KEY
+      - databricks.yml:18  INVALID_LOOP_INPUTS
+      - databricks.yml:18  DEPENDENCY_CYCLE
+      - resources/broken.yml:3  INVALID_YAML
+      - syntax.py:6
+  - do: validate
+    exit: 2
+    says: *all
+    json: {valid: false}
+  - files: {~home/: false}
+---
+name: YAML that cannot be read is the error, not the key that it hides
+steps:
+  - write: {databricks.yml: "bundle:\n  name: b\nresources:\n\tjobs: {}\n"}
+  - do: run j
+    exit: 2
+    says: [databricks.yml:4  INVALID_YAML]
+    never_says: [NOTHING_TO_RUN]
+  - do: runs
+    json: []
+  - sql: SELECT 1
+    rows: [[1]]
+---
+name: a warning stops nothing, unless validate is strict
+steps:
+  - write:
+      databricks.yml: |
+        bundle: {name: b}
+        resources:
+          dashboards: {d: {display_name: d}}
+          jobs:
+            j: {tasks: [{task_key: t, condition_task: {op: EQUAL_TO, left: a, right: a}}]}
+  - text: validate
+    says: [warning RESOURCE_NOT_CREATED, "0 errors, 1 warning"]
+  - do: validate --strict
+    exit: 2
+  - do: run j
+---
+name: a mistake in headrace.yml is an error
+steps:
+  - write:
+      t.py: ""
+      headrace.yml: |
+        engin: spark
+        max_parallel_tasks: 0
+        storage: ${env.HEADRACE_TEST_UNSET}
+        volumes: {raw: data}
+        notifications:
+          destinations:
+            ops: {type: slack, url: hooks.example.test}
+  - do: run t.py
+    exit: 2
+    says:
+      - "headrace.yml:1  UNKNOWN_FIELD  'engin' is not a setting of 'headrace.yml'. Did you mean 'engine'?"
+      - headrace.yml:2  INVALID_VALUE
+      - headrace.yml:3  ENVIRONMENT_VARIABLE_NOT_SET
+      - headrace.yml:4  INVALID_VALUE
+      - headrace.yml:7  INVALID_VALUE
