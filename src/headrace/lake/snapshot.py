@@ -28,7 +28,7 @@ class Snapshot:
         self.version = self._table.version()
         metadata = self._table.metadata()
         #: Changes when the table is dropped and made again, not when it is replaced.
-        self.id: str = metadata.id
+        self.id = str(metadata.id)
         self.created: int = metadata.created_time or 0
         schema = StructType.fromJson(json.loads(self._table.schema().to_json()))
         partition_by = tuple(metadata.partition_columns)

@@ -12,7 +12,7 @@ from typing import Any, NoReturn, Protocol, TypeVar
 
 from sqlglot import exp
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from headrace.errors import HeadraceError
 from headrace.plans.dialect import DIALECT, QueryParser
@@ -296,8 +296,9 @@ class Cursor(QueryParser):
         return None if self.at("IDENTIFIER (") else super()._parse_table_parts_fast(*args, **kwargs)
 
 
-def table_node(name: Name, alias: str | None = None) -> exp.Table:
-    return exp.table_(*reversed(name), quoted=True, alias=alias and exp.to_identifier(alias, quoted=True))
+def table_node(name: Name) -> exp.Table:
+    parts = (exp.to_identifier(part, quoted=True) for part in reversed(name))
+    return exp.Table(**dict(zip(("this", "db", "catalog"), parts, strict=False)))
 
 
 def _whole(text: str, read: Callable[[Cursor], T], bindings: Bindings | None) -> T:

@@ -13,7 +13,7 @@ from sqlglot.dialects.databricks import Databricks
 from sqlglot.generator import Generator
 from sqlglot.generators.databricks import DatabricksGenerator
 from sqlglot.parsers.databricks import DatabricksParser
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 _CALLS_WITH_KEYWORDS = ("CAST", "TRY_CAST", "EXTRACT", "TRIM", "SUBSTRING", "OVERLAY")
 _TIMESTAMP_SUFFIX_DIGITS = 17
@@ -43,8 +43,8 @@ class QueryParser(DatabricksParser):
 
     def _parse_position_call(self) -> exp.Expr:
         arguments = self._parse_csv(self._parse_bitwise)
-        if self._match(TokenType.IN):
-            arguments.append(self._parse_bitwise())
+        if self._match(TokenType.IN) and (text := self._parse_bitwise()):
+            arguments.append(text)
         return exp.Anonymous(this="position", expressions=arguments)
 
     def _parse_primary(self) -> exp.Expr | None:

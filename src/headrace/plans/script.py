@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import groupby
 
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from headrace.errors import HeadraceError, Place, Problem
 from headrace.plans.cursor import SqlSyntaxError, tokenize

@@ -74,7 +74,8 @@ def _struct_field(column: exp.ColumnDef) -> t.StructField:
     assert column.kind is not None
     rules = [constraint.kind for constraint in column.constraints]
     not_null = any(isinstance(rule, exp.NotNullColumnConstraint) and not rule.args.get("allow_null") for rule in rules)
-    metadata = {"comment": rule.name for rule in rules if isinstance(rule, exp.CommentColumnConstraint)}
+    comments = [rule.name for rule in rules if isinstance(rule, exp.CommentColumnConstraint)]
+    metadata = {"comment": comments[-1]} if comments else {}
     return t.StructField(column.name, spark_type(column.kind), not not_null, metadata)
 
 

@@ -39,7 +39,9 @@ def _read(cursor: Cursor) -> Statement:
     if read := choose(cursor, _READERS):
         return read(cursor)
     starts = {phrase.split()[0] for phrase in (*_READERS, *writes.READERS, "SELECT")}
-    cursor.fail("expected a statement." + did_you_mean(cursor.next_text.upper(), starts - {cursor.next_text.upper()}))
+    return cursor.fail(
+        "expected a statement." + did_you_mean(cursor.next_text.upper(), starts - {cursor.next_text.upper()})
+    )
 
 
 def _write_under_ctes(cursor: Cursor) -> Statement:

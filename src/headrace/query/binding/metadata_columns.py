@@ -62,7 +62,7 @@ def _carry(node: Relation, wanted: bool) -> bool:
 def _carry_into_sql(node: Relation) -> bool:
     tree = parse_query(node.with_relations.root.sql.query)
     tables = {item.subquery_alias.alias: item.subquery_alias.input for item in node.with_relations.references}
-    carrying = set()
+    carrying: set[str] = set()
     for mention in _mentions(tree):
         select = mention.parent_select
         sources = [table for table in select.find_all(exp.Table) if table.parent_select is select] if select else []

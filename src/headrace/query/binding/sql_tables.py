@@ -64,7 +64,8 @@ def _pointer(name: str) -> exp.Table:
 
 def _unwrap(stream: exp.Stream) -> exp.Table:
     """The table of `STREAM t` or `STREAM(t)`, put in the stream's place."""
-    table, alias = stream.this, stream.this.args.get("alias")
+    table: exp.Expr = stream.this
+    alias = table.args.get("alias")
     while isinstance(table, exp.Subquery):
         table = table.this
     if not isinstance(table, exp.Table):

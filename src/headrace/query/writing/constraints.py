@@ -37,8 +37,8 @@ def rules_of(definition: Definition) -> Iterator[Rule]:
         yield Rule(e.written(sql), "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES", f"CHECK constraint {name} ({sql}) violated")
     for column in definition.schema.fields:
         value = e.column(column.name)
-        if sql := column.metadata.get(keys.GENERATED):
-            message = f"The generated column {column.name} must equal {sql}; violated"
+        if generated := column.metadata.get(keys.GENERATED):
+            message = f"The generated column {column.name} must equal {generated}; violated"
             yield Rule(e.call("<=>", value, generated_value(column)), "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES", message)
         if isinstance(sized := parse_type(column.metadata.get(keys.SIZED_TYPE, "STRING")), t.CharType | t.VarcharType):
             fits = e.not_true(e.call(">", e.call("length", value), e.literal(sized.length)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 
 from headrace.errors import HeadraceError
 from headrace.lake.entries import Entry, Family, Kind
@@ -32,9 +33,7 @@ def _alter(statement: a.Alter, context: QueryContext) -> None:
     for change in own:
         assert entry is not None
         access.require(context, entry, "APPLY TAG" if isinstance(change, a.SetTags) else "MANAGE")
-        context.catalog.change(
-            entry.family, entry.name, lambda stored, change=change: _altered(stored, change, context)
-        )  # type: ignore[misc]
+        context.catalog.change(entry.family, entry.name, partial(_altered, change=change, context=context))
 
 
 def _is_for_entry(change: a.Alteration, entry: Entry) -> bool:

@@ -183,12 +183,13 @@ def _in_struct(struct: t.StructType, path: Name, change: Callable[[t.StructType]
     if not path:
         return change(struct)
     fields, at = list(struct.fields), _index(struct, path[0])
-    inner, new = fields[at].dataType, None
+    inner = fields[at].dataType
+    new: t.DataType
     if isinstance(inner, t.StructType):
         new = _in_struct(inner, path[1:], change)
     elif isinstance(inner, t.ArrayType) and isinstance(inner.elementType, t.StructType) and path[1:2] == ("element",):
         new = t.ArrayType(_in_struct(inner.elementType, path[2:], change))
-    if new is None:
+    else:
         raise HeadraceError("INVALID_FIELD_NAME", f"{quoted(path[:1])} is not a struct.")
     fields[at] = t.StructField(fields[at].name, new, fields[at].nullable, fields[at].metadata)
     return t.StructType(fields)

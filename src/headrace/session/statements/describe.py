@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import getpass
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 
 from pyspark.sql import types as t
@@ -119,8 +119,8 @@ def _column_rows(columns: Iterable[t.StructField]) -> list[Row]:
 
 
 def _details(context: QueryContext, entry: Entry, shape: Definition) -> Iterator[Row]:
-    is_view, row_filter = entry.kind == Kind.VIEW, entry.row_filter
-    sections = {
+    is_view, rule = entry.kind == Kind.VIEW, entry.row_filter
+    sections: dict[str, Mapping[str, str | None]] = {
         "Detailed Table Information": {
             **dict(zip(("Catalog", "Database", "Table"), entry.name, strict=True)),
             "Created Time": _time(entry),
@@ -131,7 +131,7 @@ def _details(context: QueryContext, entry: Entry, shape: Definition) -> Iterator
             "Provider": None if is_view else entry.format,
             "Owner": owner_of(entry),
             "Table Properties": f"[{','.join(f'{key}={value}' for key, value in shown_properties(shape).items())}]",
-            "Row Filter": row_filter and f"{'.'.join(row_filter.function)} ON ({', '.join(row_filter.arguments)})",
+            "Row Filter": f"{'.'.join(rule.function)} ON ({', '.join(rule.arguments)})" if rule else None,
         },
         "Constraints": {key.name: key_sql(key) for key in entry.keys},
         "Column Masks": {column: ".".join(mask.function) for column, mask in entry.masks.items()},

@@ -24,7 +24,7 @@ from headrace.query.writing.create import Creation, create_table, register_files
 from headrace.session.statements.dispatch import entry_named, run, whole_name
 from headrace.session.statements.writes import inserted
 
-_DROPPED_AS = {Kind.VIEW: "view", Kind.MATERIALIZED_VIEW: "materialized view"}
+_DROPPED_AS = {Kind.VIEW: ("view",), Kind.MATERIALIZED_VIEW: ("materialized view", "table")}
 
 
 @run.register
@@ -45,7 +45,8 @@ def _create_table(statement: CreateTable, context: QueryContext) -> Relation | N
     if spec.format not in (None, "delta"):
         if statement.query or statement.replace:
             raise unsupported(f"CREATE TABLE USING {spec.format} with a query or OR REPLACE", "Use a Delta table.")
-        return register_files(context, statement.name, creation)
+        register_files(context, statement.name, creation)
+        return None
     options = dict(spec.options)
     location = spec.location or options.pop("path", None)
     creation = replace(creation, spec=replace(spec, location=location, properties={**options, **spec.properties}))
@@ -71,16 +72,16 @@ def _copied_definition(model: exp.Expr, creation: Creation, context: QueryContex
 
 @run.register
 def _drop(statement: Drop, context: QueryContext) -> None:
-    if statement.kind in ("view", "table") and context.temporary_views.pop(lowered(statement.name), None):
+    if statement.kind in ("view", "table") and lowered(statement.name) in context.temporary_views:
+        del context.temporary_views[lowered(statement.name)]
         return
     if statement.if_exists and not context.catalog.find(*whole_name(context, statement.kind, statement.name)):
         return
     entry = entry_named(context, statement.kind, statement.name)
     access.require(context, entry, "MANAGE")
-    if entry.family == Family.TABLE and statement.kind != (kind := _DROPPED_AS.get(entry.kind, "table")):
-        if (statement.kind, entry.kind) != ("table", Kind.MATERIALIZED_VIEW):
-            message = f"{entry.dotted} is a {kind}. Use DROP {kind.upper()}."
-            raise HeadraceError("WRONG_COMMAND_FOR_OBJECT_TYPE", message)
+    if entry.family == Family.TABLE and statement.kind not in (kinds := _DROPPED_AS.get(entry.kind, ("table",))):
+        message = f"{entry.dotted} is a {kinds[0]}. Use DROP {kinds[0].upper()}."
+        raise HeadraceError("WRONG_COMMAND_FOR_OBJECT_TYPE", message)
     if not statement.cascade and _holds_anything(entry, context):
         message = f"The {entry.family} {quoted(entry.name)} is not empty. To drop all that it holds too, add CASCADE."
         raise HeadraceError(f"{entry.family.upper()}_NOT_EMPTY", message)

@@ -150,8 +150,7 @@ class _Writer:
         return e.written(holder.this)
 
     def clause(self, clause: syntax.Clause) -> Clause:
-        assignments = clause.assignments and tuple(
-            (path, None if syntax.is_default(value) else self.value(value)) for path, value in clause.assignments
-        )
+        values = [(path, None if syntax.is_default(v) else self.value(v)) for path, v in clause.assignments or ()]
+        assignments = None if clause.assignments is None else tuple(values)
         condition = None if clause.condition is None else self.value(clause.condition)
         return Clause(clause.match, clause.action, condition, assignments, clause.excepted)
