@@ -57,6 +57,10 @@ class Run:
         return [[table.columns, *table.rows] for table in self.of_kind(TableDisplayed)]
 
     @property
+    def frames(self) -> list[str]:
+        return [line.strip() for line in self.outcome.traceback.splitlines() if line.startswith("  File ")]
+
+    @property
     def output(self) -> str | None:
         assert self.outcome.error is None, self.outcome.traceback or self.outcome.error
         return self.outcome.output

@@ -74,21 +74,25 @@ class TaskProcess:
 
     @property
     def has_ended(self) -> bool:
-        """Whether `on_end` has returned."""
+        """Whether `on_end` has returned and the process is gone."""
         return not self._thread.is_alive()
 
     def wait(self, seconds: float | None = None) -> None:
         self._thread.join(seconds)
 
     def _supervise(self) -> None:
-        try:
-            with ExitStack() as resources:
+        with ExitStack() as resources:
+            try:
                 exit_code = self._follow(*self._request(resources))
-            self._log.close()
-            outcome = self._outcome or Outcome(error=self._describe_death(exit_code))
-        except Exception as error:  # Whatever went wrong, the run must hear that the task is over.
-            outcome = Outcome(error=f"TASK_PROCESS_LOST: {type(error).__name__}: {error}")
-        self._on_end(_shortened(self._redactor.redact(outcome)))  # In this order, no secret is cut in two.
+                self._log.close()
+                outcome = self._outcome or Outcome(error=self._describe_death(exit_code))
+            except Exception as error:  # Whatever went wrong, the run must hear that the task is over.
+                resources.close()
+                outcome = Outcome(error=f"TASK_PROCESS_LOST: {type(error).__name__}: {error}")
+            self._on_end(_shortened(self._redactor.redact(outcome)))  # In this order, no secret is cut in two.
+            # The outcome is the process's last act. Freeing its memory takes longer than an empty task does.
+            while self._outcome and self._lifeline and self._lifeline.recv(64):
+                pass
 
     def _request(self, resources: ExitStack) -> tuple[socket.socket, Connection, dict[str, int]]:
         with ExitStack() as sent:
@@ -121,7 +125,7 @@ class TaskProcess:
             lifeline.close()
 
     def _follow(self, lifeline: socket.socket, channel: Connection, outputs: dict[str, int]) -> int | None:
-        """Relays until the process is gone. Gives its exit code, or None if the server went first."""
+        """Relays until the outcome or the process's death. Gives the exit code, or None if there is none yet."""
         report = b""
         flush_at: float | None = None
         selector = selectors.PollSelector()
@@ -129,7 +133,7 @@ class TaskProcess:
         selector.register(channel, selectors.EVENT_READ)
         for descriptor in outputs.values():
             selector.register(descriptor, selectors.EVENT_READ)
-        while True:
+        while self._outcome is None:
             timeout = None if flush_at is None else max(0.0, flush_at - time.monotonic())
             ready = [key.fileobj for key, _ in selector.select(timeout)]
             if self._read_output(selector, outputs) and flush_at is None:
@@ -147,7 +151,7 @@ class TaskProcess:
                     break
         self._read_output(selector, outputs)
         numbers = [int(line) for line in report.split()]
-        if len(numbers) == 1:
+        if len(numbers) == 1 and self._outcome is None:  # The server went first.
             kill_tree(numbers[0])
         return numbers[1] if len(numbers) == 2 else None
 

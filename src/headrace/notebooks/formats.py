@@ -25,6 +25,9 @@ _LANGUAGE_OF_MAGIC = {
     "environment": "skip",
 }
 _HEADER = re.compile(r"\s*(#|--|//)[ \t]*Databricks notebook source[ \t]*$", re.MULTILINE)
+_SEPARATOR = {sign: re.compile(rf"{sign} ?COMMAND -{{3,}}\s*") for sign in _COMMENT_SIGN.values()}
+_MAGIC_PREFIX = {sign: re.compile(rf"{sign} ?MAGIC(?: |$|(?=[%\t]))") for sign in _COMMENT_SIGN.values()}
+_TITLE = re.compile(r"(?:#|--|//) DBTITLE \d+,(.*)")
 _MAGIC = re.compile(r"\s*%%?([A-Za-z][\w-]*)[ \t]*")
 _SCRIPT_BLOCK = re.compile(r"^(#|--) /// script\s*\n((?:\1(?: .*)?\n)+?)\1 ///[ \t]*$", re.MULTILINE)
 _DATABRICKS = "application/vnd.databricks.v1+"
@@ -88,8 +91,7 @@ def read_source(path: Path) -> str:
 
 
 def _source_cells(text: str, language: str) -> Iterator[Cell]:
-    sign = _COMMENT_SIGN[language]
-    separator = re.compile(rf"{sign} ?COMMAND -{{3,}}\s*")
+    separator = _SEPARATOR[_COMMENT_SIGN[language]]
     lines = text.split("\n")
     if header := _HEADER.match(text):
         lines[header.group().count("\n")] = ""
@@ -101,11 +103,11 @@ def _source_cells(text: str, language: str) -> Iterator[Cell]:
 def _source_cell(lines: list[str], language: str, number: int, first_line: int) -> Iterator[Cell]:
     """Plain code below a cell's `MAGIC` lines becomes a second cell of the same number, so that it is not lost."""
     sign = _COMMENT_SIGN[language]
-    prefix = re.compile(rf"{sign} ?MAGIC(?: |$|(?=[%\t]))")
+    prefix = _MAGIC_PREFIX[sign]
     code = next((index for index, line in enumerate(lines) if line.strip() and not line.startswith(sign)), len(lines))
     title = None
     for index, line in enumerate(lines[:code]):
-        if heading := re.fullmatch(rf"{sign} DBTITLE \d+,(.*)", line):
+        if heading := _TITLE.fullmatch(line):
             title, lines[index] = heading[1].strip() or None, ""
     if any(map(prefix.match, lines[:code])):
         magic = [line[found.end() :] if (found := prefix.match(line)) else "" for line in lines[:code]]

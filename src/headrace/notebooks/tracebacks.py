@@ -12,7 +12,7 @@ from headrace.errors import HeadraceError, InvalidProject
 from headrace.notebooks.cell_code import place_of
 
 _MACHINERY = frozenset({"headrace", "pyspark", "grpc", "sqlglot", "importlib", "contextlib", "runpy", "ast"})
-_FRAMES_AT_EACH_END = 20
+_FRAMES_AT_EACH_END = 15
 _BECAUSE = "\nThe above exception was the direct cause of the following exception:\n\n"
 _MEANWHILE = "\nDuring handling of the above exception, another exception occurred:\n\n"
 

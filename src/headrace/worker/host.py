@@ -31,7 +31,7 @@ from headrace.notebooks.workspace import Workspace
 from headrace.worker.children import run_child
 from headrace.worker.environment import Environment
 from headrace.worker.file_calls import map_file_calls
-from headrace.worker.lazy_session import LazySession, SparkOnDemand
+from headrace.worker.lazy_session import LazySession, NoSparkContext, SparkOnDemand
 from headrace.worker.process_state import new_main_module, release_files, with_secrets
 from headrace.worker.reporter import Reporter
 from headrace.worker.runtime_modules import provide_runtime_modules
@@ -146,5 +146,7 @@ class TaskHost:
             "sql": lambda *args, **kwargs: self.spark().sql(*args, **kwargs),
             "table": lambda name: self.spark().table(name),
             "udf": udf,
+            "sc": NoSparkContext(),
+            "sqlContext": self._stand_in,
             MAGIC_CALL: lambda name, argument: run_line_magic(self, name, argument, sys._getframe(1).f_globals),
         }

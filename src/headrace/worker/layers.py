@@ -68,7 +68,7 @@ def _build(install: Install, search_path: Sequence[str], layer: Path) -> None:
         constraints.write_text("\n".join(_own_constraints(present)))
         excludes.write_text("\n".join(PROVIDED))
         command = [find_uv_bin(), "pip", "install", "--python", sys.executable, "--target", str(draft)]
-        command += ["--constraints", str(constraints), "--excludes", str(excludes), "--color", "never", "--quiet"]
+        command += ["--constraints", str(constraints), "--excludes", str(excludes), "--compile-bytecode", "--quiet"]
         done = subprocess.run([*command, *install.arguments], capture_output=True, text=True, check=False)
     if done.returncode:
         shutil.rmtree(draft)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyspark.sql
 from pyspark.sql.connect.session import SparkSession
 
+from headrace.errors import unsupported
 from headrace.jobs.assignment import Assignment
 
 if TYPE_CHECKING:
@@ -81,6 +82,15 @@ class LazySession:
         """PySpark's active session is per thread, and any thread may have been the one that opened this."""
         of_thread = SparkSession.getActiveSession
         SparkSession.getActiveSession = classmethod(lambda cls: of_thread() or spark)  # type: ignore[assignment]
+
+
+class NoSparkContext:
+    """The global `sc`. Spark Connect has none, as on Databricks' serverless compute."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise unsupported(f"SparkContext and RDDs (sc.{name})", "Use DataFrames, such as spark.createDataFrame(...).")
 
 
 class SparkOnDemand:

@@ -33,6 +33,7 @@ def begin_process() -> None:
     sys.stderr = sys.__stderr__ = _text_output(2)  # type: ignore[misc]
     faulthandler.enable(all_threads=False)
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    sys.argv = ["task"]
     atexit._clear()
     if generator := sys.modules.get("numpy.random"):  # Or else every task would draw the same numbers.
         generator.seed()

@@ -6,6 +6,7 @@ It only imports: gRPC, deltalake, DuckDB and the engine do not survive a fork on
 from __future__ import annotations
 
 import ctypes
+import encodings.utf_8_sig  # noqa: F401  Every notebook needs it.
 import gc
 import os
 import selectors
@@ -84,8 +85,8 @@ class ForkServer:
             if pid not in self._lifelines:
                 continue
             exit_code = os.waitstatus_to_exitcode(status)
+            kill_group(pid)
             if exit_code != NOTHING_LEFT:
-                kill_group(pid)
                 kill_descendants(os.getpid(), spared=self._lifelines)
             with self._lifelines.pop(pid) as lifeline:
                 with suppress(KeyError):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import socket
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -14,6 +13,7 @@ from typing import NoReturn
 from headrace.errors import HeadraceError, InvalidProject
 from headrace.events.tasks import TaskWarned, WorkStarted
 from headrace.jobs.assignment import Assignment, NotebookWork, Outcome, PipelineWork, ScriptWork, SqlFileWork, WheelWork
+from headrace.jobs.process_tree import kill_descendants
 from headrace.notebooks.dbutils import NotebookExit
 from headrace.notebooks.formats import read_notebook
 from headrace.notebooks.magics import pip_words
@@ -26,7 +26,7 @@ from headrace.worker.programs import run_script, run_wheel
 from headrace.worker.reporter import Reporter, flush_output
 from headrace.worker.sql_file import run_sql_file
 
-#: The exit code of a task's process that has no child, which spares the server a search for strays.
+#: The exit code of a task's process that has ended its descendants, which spares the server a search for strays.
 NOTHING_LEFT = 86
 _SAYS_FAILED = re.compile(r"\s*(FAIL(ED|URE)?|ERROR)\b", re.IGNORECASE)
 
@@ -59,12 +59,11 @@ def run_task(channel_descriptor: int, server_descriptor: int) -> NoReturn:
             _clean_up(host)
     except Exception as error:
         outcome = outcome if outcome.error else _failure(error, assignment)
-    reporter.end(outcome)
-    try:
+    with suppress(ChildProcessError):  # Most tasks have none.
         os.waitpid(-1, os.WNOHANG)
-    except ChildProcessError:
-        os._exit(NOTHING_LEFT)
-    os._exit(0)
+        kill_descendants(os.getpid())
+    reporter.end(outcome)
+    os._exit(NOTHING_LEFT)
 
 
 def _install_requirements(host: TaskHost) -> None:
@@ -136,7 +135,6 @@ def _run_pipeline(host: TaskHost) -> Outcome:
     def all_but_pip(name: str, argument: str) -> object:
         return None if name in ("pip", "uv") else magic(name, argument)
 
-    sys.argv = sys.argv[:1]
     return run_pipeline(host.assignment, host.session.open(), {**host.given, MAGIC_CALL: all_but_pip}, host.emit)
 
 

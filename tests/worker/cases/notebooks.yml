@@ -176,3 +176,7 @@ display takes pandas frames and lists:
     - "display([{'k': 1.5}, {'k': None, 'l': [True]}])\ndisplay('text')"
   tables: [[[n, s], ["1", a], ["2", null]], [[k, l], ["1.5", null], [null, "[true]"]]]
   log: "'text'\n"
+
+the SparkContext is refused by name:
+  cells: ["sc.parallelize([1])"]
+  error: does not support SparkContext and RDDs (sc.parallelize)
