@@ -33,7 +33,7 @@ class Target:
 
     @property
     def context(self) -> QueryContext:
-        context: QueryContext = vars(self.spark)[CONTEXT]
+        context: QueryContext = getattr(self.spark, CONTEXT)
         return context
 
     def result(self, compute: Callable[[], Relation | None]) -> DataFrame:
