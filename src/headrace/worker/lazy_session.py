@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyspark.sql
 from pyspark.sql.connect.session import SparkSession
 
 from headrace.errors import unsupported
 from headrace.jobs.assignment import Assignment
-
-if TYPE_CHECKING:
-    from headrace.session import Session
+from headrace.session import Session, delta, open_session
 
 
 class LazySession:
@@ -22,9 +20,7 @@ class LazySession:
         self._assignment = assignment
         self._conf = conf
         self._markers = markers
-        self._lock = threading.RLock()
-        self._resources = ExitStack()
-        self._hooks = ExitStack()
+        self._lock = threading.Lock()
         self._session: Session | None = None
 
     @property
@@ -34,29 +30,19 @@ class LazySession:
     def open(self) -> Session:
         with self._lock:
             if self._session is None:
-                from headrace.session import open_session
-
-                self._hooks.close()
                 task = self._assignment
-                try:
-                    opening = open_session(task.home, engine=task.engine, groups=task.groups, conf=self._conf)
-                    session = self._resources.enter_context(opening)
-                except BaseException:
-                    self.open_on_demand()
-                    raise
+                session = open_session(task.home, engine=task.engine, groups=task.groups, conf=self._conf)
                 session.bind_markers(self._markers)
                 self._session = session
-                self._keep_active(session.spark)
             return self._session
 
     def open_on_demand(self) -> None:
-        """Makes PySpark's own ways to a session open this one."""
+        """Makes PySpark's ways to a session open this one, which then takes them over."""
         for builder in (pyspark.sql.SparkSession.Builder, SparkSession.Builder):
-            self._open_before(builder, "getOrCreate")
-            self._open_before(builder, "create")
-        for owner in (pyspark.sql.SparkSession, SparkSession):
-            self._open_before(owner, "getActiveSession")
-            self._open_before(owner, "active")
+            for name in ("getOrCreate", "create"):
+                setattr(builder, name, self._opening(name))
+        SparkSession.getActiveSession = classmethod(self._opening("getActiveSession"))  # type: ignore[assignment]
+        sys.modules.update(delta.modules())
 
     def await_streams(self) -> None:
         """A stream that is still running keeps the task going, and its failure is the task's."""
@@ -65,23 +51,15 @@ class LazySession:
                 query.awaitTermination()
 
     def close(self) -> None:
-        self._resources.close()
+        if self._session is not None:
+            self._session.close()
 
-    def _open_before(self, owner: type, name: str) -> None:
-        original = vars(owner)[name]
-
-        def opening(receiver: Any, *args: Any, **kwargs: Any) -> Any:
+    def _opening(self, method: str) -> Callable[[Any], Any]:
+        def open_and_ask_again(receiver: Any) -> Any:
             self.open()
-            return getattr(receiver, name)(*args, **kwargs)
+            return getattr(receiver, method)()
 
-        setattr(owner, name, classmethod(opening) if isinstance(original, classmethod) else opening)
-        self._hooks.callback(setattr, owner, name, original)
-
-    @staticmethod
-    def _keep_active(spark: SparkSession) -> None:
-        """PySpark's active session is per thread, and any thread may have been the one that opened this."""
-        of_thread = SparkSession.getActiveSession
-        SparkSession.getActiveSession = classmethod(lambda cls: of_thread() or spark)  # type: ignore[assignment]
+        return open_and_ask_again
 
 
 class NoSparkContext:
@@ -97,7 +75,14 @@ class SparkOnDemand:
     """The global `spark` until its first use."""
 
     def __init__(self, open_spark: Callable[[], SparkSession]) -> None:
-        self._open_spark = open_spark
+        vars(self)["_open_spark"] = open_spark
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return SparkSession
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self._open_spark(), name, value)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") and name.endswith("__"):  # Tools that inspect globals probe for these.

@@ -32,7 +32,7 @@ def provide_runtime_modules(given: Mapping[str, Any], spark: Callable[[], Any]) 
         "pyspark.dbutils": lambda: {"DBUtils": lambda spark=None: given["dbutils"]},
     }
     parents: dict[str, _Attributes] = {"databricks": dict, "databricks.sdk": lambda: {"__getattr__": _needs_sdk}}
-    sys.meta_path[:] = [_Modules(ours), _OpenSessionFor("delta", spark), *sys.meta_path, _Modules(parents)]
+    sys.meta_path[:] = [_Modules(ours), *sys.meta_path, _Modules(parents)]
 
 
 class _Modules(MetaPathFinder, Loader):
@@ -44,23 +44,6 @@ class _Modules(MetaPathFinder, Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module).update(self._modules[module.__name__]())
-
-
-class _OpenSessionFor(MetaPathFinder):
-    """For a package that only an open session provides."""
-
-    def __init__(self, package: str, open_session: Callable[[], object]) -> None:
-        self._package = package
-        self._open_session = open_session
-
-    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name != self._package:
-            return None
-        self._package = ""
-        self._open_session()
-        import importlib.util
-
-        return importlib.util.find_spec(name)
 
 
 class _SessionBuilder:

@@ -17,12 +17,12 @@ import traceback
 from contextlib import suppress
 from typing import NoReturn
 
-from headrace import session
 from headrace.jobs.process_tree import kill_descendants, kill_group, kill_tree
 from headrace.jobs.task_process import REQUEST_DESCRIPTORS
+from headrace.session import preload
 from headrace.worker.task import NOTHING_LEFT, run_task
 
-getattr(session, "preload", list)()
+preload()
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
