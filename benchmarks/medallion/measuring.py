@@ -29,6 +29,8 @@ class Cost:
     seconds: float
     #: The highest sampled sum of resident sizes, so pages that forked processes share count once for each.
     peak_bytes: int
+    #: The highest sampled resident size of the command's own process.
+    own_peak_bytes: int = 0
 
 
 def measure(command: Command, folder: Path) -> Cost:
@@ -49,13 +51,14 @@ def measure(command: Command, folder: Path) -> Cost:
         seconds = time.perf_counter() - started
     if status:
         raise SystemExit(f"{command.arguments[0]} ended with status {status}:\n{log.read_text()}")
-    return Cost(seconds, peak.result())
+    return Cost(seconds, *peak.result())
 
 
-def _peak_bytes(pid: int, ended: Event) -> int:
-    peak = 0
+def _peak_bytes(pid: int, ended: Event) -> tuple[int, int]:
+    peak = own = 0
     while not ended.wait(_SAMPLE_SECONDS):
         with suppress(psutil.NoSuchProcess):
             root = psutil.Process(pid)
+            own = max(own, root.memory_info().rss)
             peak = max(peak, sum(process.memory_info().rss for process in [root, *root.children(recursive=True)]))
-    return peak
+    return peak, own
