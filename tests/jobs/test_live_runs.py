@@ -27,7 +27,8 @@ resources:
     parent:
       tasks: [{task_key: child, run_job_task: {job_id: "${resources.jobs.j.id}"}}]
     waits:
-      tasks: [{task_key: t, max_retries: -1, min_retry_interval_millis: 3600000, spark_python_task: {python_file: fail.py}}]
+      tasks:
+        - {task_key: t, max_retries: -1, min_retry_interval_millis: 3600000, spark_python_task: {python_file: fail.py}}
 """
 HOLD = """
 import os, pathlib, subprocess, sys, time

@@ -19,7 +19,8 @@ class Paths:
     synced_root: Path
 
     def locate(self, spelled: str, place: Place) -> Path:
-        """A relative path starts from the YAML file that holds it."""
+        """A relative path starts from the YAML file that holds it. Windows' separators count as slashes."""
+        spelled = spelled.replace("\\", "/")
         for prefix in (self.workspace_path, self.workspace_path.removeprefix("/Workspace")):
             if spelled == prefix or spelled.startswith(f"{prefix}/"):
                 return Path(os.path.normpath(f"{self.synced_root}/{spelled.removeprefix(prefix)}"))

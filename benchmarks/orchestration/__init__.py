@@ -1,0 +1,1 @@
+"""Chains of empty tasks, on Headrace and on Dagster."""
