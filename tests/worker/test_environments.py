@@ -115,7 +115,22 @@ def test_a_restart_switches_an_imported_package_and_goes_on_inside_run(bench, wh
 
     assert run.output == "2.0"
     assert run.log == "Installed tool==1.0\nInstalled tool==2.0\nrest of setup\nFalse mon 1\n"
-    assert run.warnings == ["RESTART_NEEDED"]
+    assert run.warnings == []
+
+
+def test_an_imported_package_stays_without_a_restart_and_cannot_change_under_a_session(bench, wheel):
+    wheel("tool", "1.0"), wheel("tool", "2.0")
+
+    run = bench.run_cells(
+        "%pip install dist/tool-1*.whl",
+        "import tool\nspark.conf.set('a', 'b')",
+        "%pip install dist/tool-2*.whl",
+        "print(tool.__version__)",
+        "%restart_python",
+    )
+
+    assert (run.log.splitlines()[-1], run.warnings) == ("1.0", ["RESTART_NEEDED"])
+    assert "changing tool after Spark has been used" in run.outcome.error
 
 
 def test_a_library_replaces_a_package_that_the_worker_had_imported(bench, wheel):

@@ -18,15 +18,16 @@ T = TypeVar("T")
 
 #: A notebook cell's final expression is passed to this global.
 SHOW_CALL = "__headrace_show__"
-#: The global that names the exception of `dbutils.notebook.exit`.
+#: The builtin that names the exception of `dbutils.notebook.exit`. As a global it would be pickled with a UDF.
 EXIT_CLASS = "__headrace_exit__"
+_EXIT_IF_KNOWN = f"__import__('builtins').__dict__.get({EXIT_CLASS!r}, ())"
 
 #: By the file name that the code carries.
 _sources: dict[str, tuple[Path, set[Cell]]] = {}
 
 
 def compile_cell(path: Path, cell: Cell, *, in_notebook: bool = False) -> CodeType:
-    """Code `in_notebook` needs the globals `SHOW_CALL` and `EXIT_CLASS`, and may hold a top-level `await`."""
+    """Code `in_notebook` needs the global `SHOW_CALL`, and may hold a top-level `await`."""
     filename = _register(path, cell)
     tree = parse_cell(cell, filename)
     if in_notebook:
@@ -80,7 +81,12 @@ def _register(path: Path, cell: Cell) -> str:
 def _let_exit_pass(tree: ast.Module) -> None:
     """A bare `except:` would catch `dbutils.notebook.exit`, which `except Exception` does not."""
     for node in ast.walk(tree):
-        if isinstance(node, ast.Try) and node.handlers:
-            passing = ast.ExceptHandler(ast.Name(EXIT_CLASS, ast.Load()), None, [ast.Raise()])
-            if any(handler.type is None or "BaseException" in ast.dump(handler.type) for handler in node.handlers):
-                node.handlers.insert(0, ast.copy_location(passing, node.handlers[0]))
+        if isinstance(node, ast.Try) and any(map(_catches_exit, node.handlers)):
+            passing = ast.ExceptHandler(ast.parse(_EXIT_IF_KNOWN, mode="eval").body, None, [ast.Raise()])
+            for part in ast.walk(passing):
+                ast.copy_location(part, node.handlers[0])
+            node.handlers.insert(0, passing)
+
+
+def _catches_exit(handler: ast.ExceptHandler) -> bool:
+    return handler.type is None or "BaseException" in ast.dump(handler.type)

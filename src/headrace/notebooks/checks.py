@@ -86,7 +86,7 @@ class _NotebookCheck:
             yield from check_sql_cell(cell, file)
         elif cell.language == "run":
             yield from self._run(cell, file)
-        elif cell.language not in ("markdown", "sh", "fs", "skip"):
+        elif cell.language not in ("markdown", "sh", "fs", "writefile", "skip"):
             yield refuse_language(cell.language).as_problem(cell.place(file))
 
     def _python(self, cell: Cell, file: str) -> Iterator[Problem]:

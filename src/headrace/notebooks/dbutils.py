@@ -12,6 +12,7 @@ from headrace.errors import unsupported
 from headrace.notebooks.context import NotebookContext
 from headrace.notebooks.file_system import FileSystem
 from headrace.notebooks.host import Host
+from headrace.notebooks.identity import PickledByIdentity
 from headrace.notebooks.references import find_notebook
 from headrace.notebooks.secrets import Secrets
 from headrace.notebooks.task_values import TaskValues
@@ -89,7 +90,7 @@ class LibraryUtils:
     installPyPI = updateCondaEnv = install
 
 
-class DBUtils:
+class DBUtils(PickledByIdentity):
     def __init__(
         self,
         host: Host,
@@ -114,11 +115,6 @@ class DBUtils:
         if name in _NOT_BUILT:
             raise unsupported(f"dbutils.{name}", _NOT_BUILT[name])
         raise AttributeError(f"dbutils has no attribute '{name}'")
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(
-            "You cannot use dbutils within a Spark job. Read the value first, and use that in the function."
-        )
 
 
 @dataclass(frozen=True)

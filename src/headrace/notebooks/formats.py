@@ -17,7 +17,7 @@ SUFFIXES = (".py", ".sql", ".ipynb", ".scala", ".r")
 _COMMENT_SIGN = {"python": "#", "sql": "--", "scala": "//", "r": "#"}
 #: Magics that claim their whole cell. Any other is a line of a Python cell.
 _LANGUAGE_OF_MAGIC = {
-    **{name: name for name in ("python", "sql", "scala", "r", "run", "sh", "fs", "skip")},
+    **{name: name for name in ("python", "sql", "scala", "r", "run", "sh", "fs", "writefile", "skip")},
     "py": "python",
     "bash": "sh",
     "md": "markdown",
@@ -35,7 +35,7 @@ _DATABRICKS = "application/vnd.databricks.v1+"
 
 @dataclass(frozen=True)
 class Cell:
-    #: python, sql, markdown, run, sh, fs, skip, or a language that Headrace refuses, such as scala.
+    #: python, sql, markdown, run, sh, fs, writefile, skip, or a language that Headrace refuses, such as scala.
     language: str
     #: Without `MAGIC` prefixes and without the magic that names the language.
     text: str

@@ -1,11 +1,13 @@
-"""Line magics, and `%fs` cells."""
+"""Line magics, and `%fs` and `%%writefile` cells."""
 
 from __future__ import annotations
 
+import importlib
 import os
 import re
 import shlex
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from headrace.errors import HeadraceError, did_you_mean
@@ -70,6 +72,21 @@ def run_fs_command(fs: FileSystem, line: str) -> object:
     paths = 2 if command in ("cp", "mv", "put") else 1
     arguments[paths:] = [int(str(word)) if command == "head" else word == "true" for word in arguments[paths:]]
     return getattr(fs, command)(*(arguments or (["/"] if command == "ls" else [])), **options)
+
+
+def write_file(cell_text: str) -> None:
+    """`%%writefile [-a] PATH`, with the contents on the following lines."""
+    heading, _, contents = cell_text.partition("\n")
+    words = shlex.split(heading)
+    paths = [word for word in words if word not in ("-a", "--append")]
+    if len(paths) != 1:
+        raise HeadraceError("INVALID_WRITEFILE", "Write %%writefile PATH, or %%writefile -a PATH, on the first line.")
+    path = Path(paths[0]).expanduser()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a" if len(words) > 1 else "w", encoding="utf-8") as file:
+        file.write(contents and f"{contents}\n")
+    importlib.invalidate_caches()
+    print(f"Writing {paths[0]}")
 
 
 def _expand(found: re.Match[str], variables: dict[str, Any]) -> str:

@@ -50,7 +50,7 @@ def magic_calls(tree: ast.Module) -> Iterator[tuple[int, str, str]]:
 
 
 def refuse_magic(name: str, argument: str) -> HeadraceError | None:
-    if name in ("sql", "run", "sh", "fs", "md", "python"):
+    if name in ("sql", "run", "sh", "fs", "md", "python", "%writefile"):
         return HeadraceError("MISPLACED_MAGIC", f"%{name} must be the first thing in its cell. Give it its own cell.")
     if name not in LINE_MAGICS:
         return unsupported(f"the magic %{name}", "Write it in plain Python.")
@@ -79,7 +79,8 @@ def _replace_magic(lines: list[str], index: int) -> None:
     magic = _MAGIC_LINE.fullmatch(lines[index])
     assert magic is not None
     indent, name, argument = magic[1], magic[2].removeprefix("%"), magic[3]
-    if name in ("time", "%time"):  # Every cell is timed anyway.
+    # Every cell is timed anyway, and a capture that nothing reads only hides output.
+    if name in ("time", "%time") or (name, argument) == ("%capture", ""):
         lines[index] = indent + argument
     else:
         lines[index] = f"{indent}{MAGIC_CALL}({name!r}, {argument!r})"

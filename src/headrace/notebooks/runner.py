@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import inspect
 import time
 from collections.abc import Callable, Mapping
@@ -16,7 +17,7 @@ from headrace.notebooks.dbutils import DBUtils, NotebookExit
 from headrace.notebooks.display import Display
 from headrace.notebooks.formats import Cell, read_notebook
 from headrace.notebooks.host import Host
-from headrace.notebooks.magics import run_fs_command
+from headrace.notebooks.magics import run_fs_command, write_file
 from headrace.notebooks.references import circular_run, find_notebook, parse_run, project_name
 from headrace.notebooks.shell import run_shell
 from headrace.notebooks.sql_cells import LAST_RESULT, SqlCells
@@ -37,6 +38,7 @@ class NotebookRunner:
         self._sql = SqlCells(host, dbutils.widgets)
         self._callers: list[Path] = []
         self._position: list[int] = []
+        setattr(builtins, EXIT_CLASS, NotebookExit)
 
     def run(self, path: Path, start: Position = (), widget_values: Mapping[str, str] | None = None) -> None:
         if path in self._callers:
@@ -82,7 +84,7 @@ class NotebookRunner:
 
     def _run_python(self, path: Path, cell: Cell) -> None:
         code = compile_cell(path, cell, in_notebook=True)
-        self._namespace.update({SHOW_CALL: self._show, EXIT_CLASS: NotebookExit})
+        self._namespace[SHOW_CALL] = self._show
         if LAST_RESULT in cell.text and "spark" in cell.text and self._sql.last_frame is not None:
             self._sql.last_frame.createOrReplaceTempView(LAST_RESULT)
         result = eval(code, self._namespace)
@@ -98,6 +100,8 @@ class NotebookRunner:
         elif cell.language == "sh":
             strict = cell.text.split(maxsplit=1)[0] == "-e"
             run_shell(self._host, cell.text.lstrip().removeprefix("-e") if strict else cell.text, stop_on_error=strict)
+        elif cell.language == "writefile":
+            write_file(cell.text)
         else:
             raise refuse_language(cell.language)
 

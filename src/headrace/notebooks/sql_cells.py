@@ -66,7 +66,7 @@ class SqlCells:
 
     def _variable(self, name: str) -> str | None:
         """A widget, or else a Spark setting."""
-        value = self._widgets.getAll().get(name)
+        value = self._widgets.find(name)
         if value is not None:
             return value
         for prefix in ("hivevar:", "hiveconf:", "spark:", "sparkconf:"):

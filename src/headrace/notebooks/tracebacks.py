@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+import os
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,8 @@ _MEANWHILE = "\nDuring handling of the above exception, another exception occurr
 
 def describe_failure(error: BaseException, project_root: Path) -> tuple[str, str]:
     """One line, such as `ValueError: no rooms`, and the whole traceback."""
+    if os.environ.get("HEADRACE_FULL_TRACEBACK"):
+        return _headline(error), "".join(traceback.format_exception(error))
     return _headline(error), "".join(_chain(error, project_root, set()))
 
 

@@ -47,6 +47,9 @@ class Widgets:
     def getArgument(self, name: str, defaultValue: str | None = None) -> str:
         return self.get(name) if defaultValue is None else self.getAll().get(name, defaultValue)
 
+    def find(self, name: str) -> str | None:
+        return self.getAll().get(name)
+
     def getAll(self) -> dict[str, str]:
         return {**self._stored, **self._declared_by_callers, **self._declared, **self._passed}
 

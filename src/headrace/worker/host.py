@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
+import pandas
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession
 from pyspark.sql.functions import udf
@@ -21,6 +22,7 @@ from headrace.lake.volumes import local_path
 from headrace.notebooks.context import NotebookContext
 from headrace.notebooks.dbutils import DBUtils
 from headrace.notebooks.display import Display
+from headrace.notebooks.identity import PickledByIdentity
 from headrace.notebooks.magics import run_line_magic
 from headrace.notebooks.python_cells import MAGIC_CALL
 from headrace.notebooks.runner import Position
@@ -48,7 +50,7 @@ class Progress:
     task_values: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 
-class TaskHost:
+class TaskHost(PickledByIdentity):
     """The `Host` of `notebooks`. There is one in a process."""
 
     def __init__(self, assignment: Assignment, progress: Progress, reporter: Reporter, server: socket.socket) -> None:
@@ -61,8 +63,9 @@ class TaskHost:
         self._server = server
         self.environment = Environment(self._real_path, self.emit)
         self.dbutils = self._make_dbutils()
-        markers = lambda name: self.dbutils.widgets.getAll().get(name)  # noqa: E731
-        self.session = LazySession(assignment, with_secrets(assignment.spark_conf, assignment), markers)
+        self.session = LazySession(
+            assignment, with_secrets(assignment.spark_conf, assignment), self.dbutils.widgets.find
+        )
         self._stand_in = SparkOnDemand(self.spark)
         self.given = self._make_globals()
         self.main = new_main_module()
@@ -72,7 +75,8 @@ class TaskHost:
         provide_runtime_modules(self.given, self.spark)
         self.session.open_on_demand()
         display = self.given["display"]
-        DataFrame.display = lambda frame, *args, **options: display(frame)  # type: ignore[attr-defined]
+        for kind in (DataFrame, pandas.DataFrame):
+            kind.display = lambda frame, *args, **options: display(frame)  # type: ignore[union-attr]
         for layer in reversed(self.progress.layers):
             self.environment.add(layer)
 
@@ -115,7 +119,8 @@ class TaskHost:
         os.execv(sys.executable, [*WORKER_COMMAND, "resume", *map(str, descriptors)])
 
     def _real_path(self, spelled: str) -> str:
-        return str(local_path(self.home, self.workspace.locate(spelled.removeprefix("file:"))))
+        path = self.workspace.locate(spelled.removeprefix("file:"))
+        return path if Path(path).is_relative_to(self.workspace.root) else str(local_path(self.home, path))
 
     def _make_dbutils(self) -> DBUtils:
         task, work, run = self.assignment, self.assignment.work, self.assignment.run

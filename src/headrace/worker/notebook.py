@@ -27,25 +27,27 @@ class _Restarts:
     def __init__(self, host: TaskHost) -> None:
         self._host = host
         self._layers = host.environment.layers
+        #: Warned of a cell later, since that cell is often the restart.
+        self._outdated = ""
         self._first_names = set(vars(host.main))
 
     def between_cells(self, position: Position) -> None:
         host = self._host
         requested, host.restart_requested = host.restart_requested, False
         if not requested and host.environment.layers == self._layers:
+            if self._outdated:
+                message = f"The {self._outdated} that was imported before %pip stays in use. Move %pip to the top."
+                host.emit(TaskWarned("RESTART_NEEDED", message))
+                self._outdated = ""
             return
         self._layers = host.environment.layers
+        self._outdated = ", ".join(host.environment.outdated_modules())
         variables = [name for name in vars(host.main) if name not in self._first_names and not name.startswith("__")]
-        if outdated := ", ".join(host.environment.outdated_modules()):
-            if not host.session.is_open and (requested or not variables):
-                host.replace_interpreter(position)
-            if requested:
-                raise unsupported(f"changing {outdated} after Spark has been used", "Move %pip to the first cell.")
-            message = (
-                f"The version of {outdated} that was imported before %pip stays in use. Move %pip to the first cell."
-            )
-            host.emit(TaskWarned("RESTART_NEEDED", message))
-        elif requested:
+        if self._outdated and not host.session.is_open and (requested or not variables):
+            host.replace_interpreter(position)
+        if self._outdated and requested:
+            raise unsupported(f"changing {self._outdated} after Spark has been used", "Move %pip to the first cell.")
+        if requested:
             for name in variables:
                 del vars(host.main)[name]
             vars(host.main).update(host.given)

@@ -115,3 +115,20 @@ a notebook that runs itself is stopped:
 what is not built is refused by name:
   cells: ["dbutils.fs.mount(source='s3://b', mount_point='/mnt/b')"]
   error: does not support mounting cloud storage
+
+a pickled function keeps the task's dbutils and takes nothing else of ours:
+  cells:
+    - |
+      import pickle
+      from pyspark import cloudpickle
+      def each_batch():
+          dbutils.jobs.taskValues.set("seen", 1)
+          display([{"n": 1}])
+      def lenient(text):
+          try: return int(text)
+          except: return None
+      pickle.loads(cloudpickle.dumps(each_batch))()
+      print(b"headrace.notebooks" in cloudpickle.dumps(lenient))
+  values: {seen: 1}
+  tables: [[[n], ["1"]]]
+  log: "False\n"

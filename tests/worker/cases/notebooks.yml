@@ -180,3 +180,8 @@ display takes pandas frames and lists:
 the SparkContext is refused by name:
   cells: ["sc.parallelize([1])"]
   error: does not support SparkContext and RDDs (sc.parallelize)
+
+a module that a cell writes can be imported:
+  cells: ["%%writefile made.py\n\nn = 1", "%%writefile -a made.py\nn += 1", "%%capture\nimport made\nprint(made.n)"]
+  leaves: {made.py: "\nn = 1\nn += 1\n"}
+  log: "Writing made.py\nWriting made.py\n2\n"
