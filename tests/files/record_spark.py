@@ -1,4 +1,4 @@
-"""Asks Apache Spark for its answers to spark_cases.yml. Run as a module, it stores them."""
+"""Asks Apache Spark for its answers to spark_cases.yml and write_cases.yml. Run as a module, it stores them."""
 
 import json
 import re
@@ -6,10 +6,11 @@ import tempfile
 from pathlib import Path
 
 import pyarrow as pa
+from pyspark.sql.pandas.types import from_arrow_schema
 
-from tests.files.scenarios import HERE, answer_of, load_cases, options_of, write_files
+from tests.files.scenarios import HERE, answer_of, load_cases, options_of, save_files, written_files
+from tests.files.tables import TABLES
 
-ANSWERS = HERE / "spark_answers.json"
 
 
 def connect():
@@ -23,7 +24,7 @@ def connect():
 
 
 def ask_spark(spark, case, folder):
-    write_files(folder, case["files"], case["format"])
+    save_files(folder, case["files"], case["format"])
     reader = spark.read.format(case["format"]).options(**options_of(case, folder))
     if "schema" in case:
         reader = reader.schema(case["schema"])
@@ -31,20 +32,41 @@ def ask_spark(spark, case, folder):
         frame = reader.load([str(folder / path) for path in case.get("load", [""])])
         return answer_of(case, frame.schema, frame.toArrow() if frame.columns else pa.table({}))
     except Exception as error:
-        condition = re.search(r"\[([A-Z_]{5,})[A-Z_.]*\]", str(error))
-        if condition is None:
-            raise
-        return {"error": condition[1]}
+        return _condition(error)
 
 
-def record(spark):
-    lines = []
-    for name, case in load_cases("spark_cases.yml").items():
+def ask_spark_to_write(spark, case, folder):
+    rows = TABLES[case["rows"]]
+    writer = spark.createDataFrame(rows, from_arrow_schema(rows.schema, prefer_timestamp_ntz=True)).coalesce(1).write.format(case["format"])
+    try:
+        writer.options(**options_of(case, folder)).partitionBy(case.get("partition_by", [])).save(str(folder / "out"))
+    except Exception as error:
+        return _condition(error)
+    return written_files(folder / "out")
+
+
+def _condition(error):
+    condition = re.search(r"\[([A-Z_]{5,})[A-Z_.]*\]", str(error))
+    return {"error": condition[1] if condition else "without a name"}
+
+
+RECORDINGS = {"spark": ask_spark, "write": ask_spark_to_write}
+
+
+def ask_all(spark, kind):
+    answers = {}
+    for name, case in load_cases(f"{kind}_cases.yml").items():
         with tempfile.TemporaryDirectory() as folder:
-            answer = ask_spark(spark, case, Path(folder))
-        lines.append(f"{json.dumps(name)}: {json.dumps(answer, ensure_ascii=False)}")
-    ANSWERS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+            answers[name] = json.loads(json.dumps(RECORDINGS[kind](spark, case, Path(folder))))
+    return answers
+
+
+def recorded(kind):
+    return json.loads((HERE / f"{kind}_answers.json").read_text(encoding="utf-8"))
 
 
 if __name__ == "__main__":
-    record(connect())
+    session = connect()
+    for each in RECORDINGS:
+        lines = [json.dumps({name: got}, ensure_ascii=False)[1:-1] for name, got in ask_all(session, each).items()]
+        (HERE / f"{each}_answers.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")

@@ -3,10 +3,13 @@
 import bz2
 import datetime
 import gzip
+import io
 import math
 from decimal import Decimal
 from pathlib import Path
 
+import fastavro
+from pyarrow import orc
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql.pandas.types import to_arrow_schema
@@ -22,7 +25,7 @@ def load_cases(name):
     return YAML(typ="safe").load(HERE / name)
 
 
-def write_files(folder, files, extension):
+def save_files(folder, files, extension):
     for name, content in (files if isinstance(files, dict) else {f"a.{extension}": files}).items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -36,13 +39,21 @@ def _bytes_of(content):
     if "repeat" in content:
         head, line, times, tail = content["repeat"]
         return (head + line * times + tail).encode()
-    if "parquet" in content:
-        schema = to_arrow_schema(parse_schema(content["parquet"]), timezone="UTC")
-        rows = [dict(zip(schema.names, row, strict=True)) for row in content["rows"]]
-        sink = pa.BufferOutputStream()
-        pq.write_table(pa.Table.from_pylist(rows, schema), sink)
-        return sink.getvalue().to_pybytes()
+    sink = io.BytesIO()
+    if "avro" in content:
+        fields = [{"name": name, "type": kind} for name, kind in content["avro"].items()]
+        fastavro.writer(sink, {"type": "record", "name": "Row", "fields": fields}, _named(content["avro"], content))
+        return sink.getvalue()
+    for kind, library in (("parquet", pq), ("orc", orc)):
+        if kind in content:
+            schema = to_arrow_schema(parse_schema(content[kind]), timezone="UTC")
+            library.write_table(pa.Table.from_pylist(_named(schema.names, content), schema), sink)
+            return sink.getvalue()
     return content["text"].encode(content["encoding"])
+
+
+def _named(names, content):
+    return [dict(zip(names, row, strict=True)) for row in content["rows"]]
 
 
 def options_of(case, folder):
@@ -87,3 +98,12 @@ def table_of(staged):
     table = pa.concat_tables(tables) if tables else pa.table({})
     assert table.num_rows == staged.rows
     return table
+
+
+def written_files(folder):
+    """Each data file's folder, extension and bytes, as Latin-1."""
+    found = []
+    for path in folder.rglob("part-*"):
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        found.append([str(path.parent.relative_to(folder)), "".join(path.suffixes), data.decode("latin-1")])
+    return {"files": sorted(found), "success": (folder / "_SUCCESS").exists()}

@@ -184,3 +184,40 @@ xml with a schema: {differs: "Spark gives up a row at its first misfit", format:
 xml as strings: {format: xml, options: {rowTag: book, inferSchema: false, attributePrefix: "@", valueTag: v}, files: *books}
 xml without attributes: {format: xml, options: {rowTag: book, excludeAttribute: true}, files: *books}
 xml without rowTag: {format: xml, files: *books}
+xml fragments and prefixes: {format: xml, options: {rowTag: r}, files: "<r><n:a>1</n:a><b><![CDATA[<x>]]></b><e></e></r>\n<!-- <r/> -->\n<r><n:a/><b>y</b><e>2</e></r>"}
+xml children as a string: {format: xml, options: {rowTag: r}, schema: "a string, n int", files: "<r><a><b>1</b></a><n u=\"x\">2</n></r>"}
+xml mixed content: {format: xml, options: {rowTag: r}, files: "<t><r>x<a>1</a>y</r><r><a>2</a></r></t>"}
+csv only a nullValue and spaces: {format: csv, options: {<<: *infer, nullValue: "null"}, files: "a,b\nnull, \n1,x\n"}
+csv header with quotes and spaces: {format: csv, options: *infer, files: "\"a,1\", b ,\"\"\n1,2,3\n"}
+csv files with other headers: {format: csv, options: *infer, files: {a.csv: "a,b\n1,x\n2,y\n", b.csv: "b,a\n3,4\n"}}
+csv short first record: {format: csv, files: "a\nb,c\n"}
+csv multiLine with doubled quotes: {format: csv, options: {header: true, multiLine: true, escape: '"'}, files: "\"h\n1\",b\n\"x \"\"q\"\"\n\"\"r\"\"\",5\" nail\n\"\n\",\"\n\"\n"}
+csv multiLine with backslashes: {format: csv, options: {multiLine: true}, files: "\"a\\\"\nb\",c\nd,e\n"}
+csv multiLine with comments: {format: csv, options: {multiLine: true, comment: "#"}, files: "# it's \"x\n\"a\n#b\",c\n"}
+csv lineSep: {format: csv, options: {lineSep: "|"}, schema: "a string, b string", files: "a,b|c\nd,e|"}
+csv old mac line ends: {format: csv, options: *infer, files: "a,b\r1,2\r"}
+csv non-ascii separator: {format: csv, options: {sep: "§"}, files: "a§\"b§c\"\n"}
+csv partition in the schema: {format: csv, schema: "a int, p string, b int", files: {p=x/a.csv: "1,2\n"}}
+csv times without inference of zones: {format: csv, options: *infer, files: "a,b,c\n2024-01-02T03,2024-01-02 03:04:05.1,12:30:00\n"}
+csv time zone in inference: {format: csv, options: {<<: *infer, timeZone: Asia/Kolkata}, files: "a\n2024-01-02 03:04:05\n"}
+csv weekday pattern: {format: csv, schema: "t timestamp", options: {timestampFormat: "yyyyMMddHHmmss"}, files: "20240102030405\n"}
+json two objects on a line: {format: json, files: "{\"a\": 1} {\"a\": 2}\n"}
+json multiLine of lines: {format: json, options: {multiLine: true}, files: "{\"a\": 1}\n{\"a\": 2}\n"}
+json multiLine nested as a string: {format: json, schema: "a string", options: {multiLine: true}, files: "[{\"a\": {\n \"k\": 1.10}}]"}
+json nested arrays and nulls: {format: json, files: "{\"a\": [[1], [], null, [2.5]], \"b\": [{}], \"c\": {\"d\": {}}}\n"}
+json struct then scalar: {format: json, files: "{\"a\": {\"b\": 1}, \"c\": [1]}\n{\"a\": 1, \"c\": {\"d\": 1}}\n"}
+json map misfit: {format: json, schema: "m map<string,int>, k int", files: "{\"m\": {\"a\": \"x\", \"b\": 1}, \"k\": 1}\n"}
+json map of anything: {format: json, schema: "m map<string,string>", files: "{\"m\": {\"a\": [1, 2], \"b\": 1.0}}\n"}
+json non-numeric numbers: {format: json, files: "{\"a\": NaN}\n{\"a\": 1}\n{\"a\": Infinity}\n"}
+json half a surrogate pair: {format: json, files: "{\"a\": \"\\ud83d\", \"b\": \"\\ud83d\\ude00\"}\n"}
+json empty strings: {format: json, schema: "i int, d double, b boolean, day date, s struct<a:int>", files: "{\"i\": \"\", \"d\": \"\", \"b\": \"true\", \"day\": \"\", \"s\": \"\"}\n"}
+json numbers as dates: {format: json, schema: "d date, n timestamp_ntz", files: "{\"d\": 19000, \"n\": 1}\n"}
+json partition named like a column: {format: json, files: {a=7/x.json: "{\"a\": \"x\", \"b\": 2}"}}
+json utf-16: {format: json, options: {encoding: UTF-16, multiLine: true}, files: {a.json: {text: "{\"a\": \"é\"}", encoding: utf-16}}}
+text in a partition: {format: text, files: {p=1/a.txt.gz: "a\nb\n"}}
+text whole and empty: {format: text, options: {wholetext: true}, files: {a.txt: "", b.txt: "\uFEFFc"}}
+text of one line break: {format: text, files: "\n"}
+parquet widening: {format: parquet, schema: "i double, d decimal(10,2), l array<bigint>, m map<string,bigint>", files: {a.parquet: {parquet: "i int, d int, l array<int>, m map<string,int>", rows: [[1, 2, [3, null], {k: 4}], [null, null, null, null]]}}}
+parquet narrowing: {format: parquet, schema: "a int", files: {a.parquet: {parquet: "a long", rows: [[1]]}}}
+parquet nested widening: {format: parquet, schema: "l array<struct<B:bigint,c:int>>, m map<string,bigint>", files: {a.parquet: {parquet: "l array<struct<a:int,b:int>>, m map<string,int>", rows: [[null, null], [[{a: 1, b: 2}, null], {k: 4}]]}}}
+parquet without files: {format: parquet, files: {_SUCCESS: ""}}

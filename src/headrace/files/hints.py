@@ -48,7 +48,8 @@ def _in_struct(struct: StructType, path: Sequence[str], kind: DataType) -> Struc
     fields = list(struct)
     index = next((i for i, field in enumerate(fields) if field.name.lower() == path[0].lower()), len(fields))
     before = fields[index].dataType if index < len(fields) else NullType()
-    fields[index : index + 1] = [StructField(path[0], _within(before, path[1:], kind))]
+    name = fields[index].name if index < len(fields) and path[1:] else path[0]
+    fields[index : index + 1] = [StructField(name, _within(before, path[1:], kind))]
     return StructType(fields)
 
 

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql.types import DataType, StringType, StructField
 
 from headrace.errors import HeadraceError
-from headrace.files.datetimes import format_times
 from headrace.files.model import SourceFile
-from headrace.files.rendering import java_floats
 from headrace.files.schemas import finished
 from headrace.files.settings import Settings
 from headrace.files.values import TextValues
 
-_NULL = "__HIVE_DEFAULT_PARTITION__"
-_SPECIAL = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^]""")
+NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Partitions:
@@ -45,7 +40,7 @@ class Partitions:
             folder, _, name = folder.rpartition("/")
             key, equals, value = name.partition("=")
             if key and equals:
-                pairs.insert(0, (unquote(key), None if value in (_NULL, "") else unquote(value)))
+                pairs.insert(0, (unquote(key), None if value in (NULL_FOLDER, "") else unquote(value)))
         found = dict(pairs) if folder else {}
         if self.listed is None:
             return found
@@ -101,26 +96,6 @@ class Partitions:
                     f"{field.dataType.simpleString()}. Declare the column as a string in the schema or its hints.",
                 )
         return values
-
-
-def folder_names(key: str, values: pa.Array, zone: str) -> pa.Array:
-    """For each value, its `key=value` folder as Spark names it."""
-    if pa.types.is_nested(values.type):
-        message = f"Cannot use the column `{key}` of type {values.type} as a partition column."
-        raise HeadraceError("INVALID_PARTITION_COLUMN_DATA_TYPE", message)
-    encoded = values.dictionary_encode(null_encoding="encode")
-    distinct = encoded.dictionary
-    if pa.types.is_timestamp(values.type):
-        texts = format_times(distinct, "yyyy-MM-dd HH:mm:ss.SSSSSS", "", zone if values.type.tz else "UTC")
-        texts = pc.replace_substring_regex(texts, r"\.?0*$", "", max_replacements=1)
-    else:
-        texts = java_floats(distinct) if pa.types.is_floating(values.type) else distinct.cast(pa.string())
-    names = [f"{_escaped(key)}={_escaped(text or _NULL)}" for text in texts.to_pylist()]
-    return pa.array(names, pa.string()).take(encoded.indices)
-
-
-def _escaped(text: str) -> str:
-    return _SPECIAL.sub(lambda found: f"%{ord(found[0]):02X}", text)
 
 
 def _one_a_folder(files: Sequence[SourceFile]) -> list[SourceFile]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
@@ -15,8 +16,10 @@ from headrace.errors import HeadraceError, unsupported
 from headrace.files.datetimes import format_times
 from headrace.files.lines import rows_where
 from headrace.files.options import Options
+from headrace.files.partitions import NULL_FOLDER
 
 _NO_TEXT = pa.scalar(None, pa.string())
+_NOT_IN_FOLDERS = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^]""")
 _MILLISECONDS = "yyyy-MM-dd'T'HH:mm:ss.SSS"
 
 
@@ -30,7 +33,7 @@ class Scalars:
     def text(self, values: pa.Array) -> pa.Array:
         kind = values.type
         if pa.types.is_floating(kind):
-            return java_floats(values)
+            return _java_floats(values)
         if pa.types.is_date(kind):
             return format_times(values.cast(pa.timestamp("us")), self._date, "dateFormat", "UTC")
         if pa.types.is_timestamp(kind) and kind.tz:
@@ -143,6 +146,26 @@ class TextRendering:
         return batch.column(0).fill_null("")
 
 
+def folder_names(key: str, values: pa.Array, zone: str) -> pa.Array:
+    """For each value, its `key=value` folder as Spark names it."""
+    if pa.types.is_nested(values.type):
+        message = f"Cannot use the column `{key}` of type {values.type} as a partition column."
+        raise HeadraceError("INVALID_PARTITION_COLUMN_DATA_TYPE", message)
+    encoded = values.dictionary_encode(null_encoding="encode")
+    distinct = encoded.dictionary
+    if pa.types.is_timestamp(values.type):
+        texts = format_times(distinct, "yyyy-MM-dd HH:mm:ss.SSSSSS", "", zone if values.type.tz else "UTC")
+        texts = pc.replace_substring_regex(texts, r"\.?0*$", "", max_replacements=1)
+    else:
+        texts = _java_floats(distinct) if pa.types.is_floating(values.type) else distinct.cast(pa.string())
+    names = [f"{_escaped(key)}={_escaped(text or NULL_FOLDER)}" for text in texts.to_pylist()]
+    return pa.array(names, pa.string()).take(encoded.indices)
+
+
+def _escaped(text: str) -> str:
+    return _NOT_IN_FOLDERS.sub(lambda found: f"%{ord(found[0]):02X}", text)
+
+
 def unsupported_column(format: str, field: pa.Field) -> HeadraceError:
     message = f"{format} files cannot hold the column `{field.name}` of type {field.type}."
     return HeadraceError("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", message, {"columnName": f"`{field.name}`"})
@@ -173,7 +196,7 @@ def _mended(texts: pa.Array, where: pa.Array, mend: Callable[[Any], str]) -> pa.
     )
 
 
-def java_floats(values: pa.Array) -> pa.Array:
+def _java_floats(values: pa.Array) -> pa.Array:
     texts, size = values.cast(pa.string()), pc.abs(values)
     plain = pc.or_(pc.and_(pc.greater_equal(size, 1e-3), pc.less(size, 1e7)), pc.equal(size, 0))
     texts = pc.if_else(pc.and_not(plain, pc.match_substring(texts, ".")), _join(texts, ".0"), texts)

@@ -24,8 +24,8 @@ _ARROW: dict[t.DataType, pa.DataType] = {
     t.TimestampNTZType(): pa.timestamp("us"),
     t.NullType(): pa.null(),
 }
-_DIGITS = {t.ByteType: 3, t.ShortType: 5, t.IntegerType: 10, t.LongType: 20}
-_TIMES = [t.DateType(), t.TimestampNTZType(), t.TimestampType()]
+_DIGITS: dict[type, int] = {t.ByteType: 3, t.ShortType: 5, t.IntegerType: 10, t.LongType: 20}
+_TIMES: list[t.DataType] = [t.DateType(), t.TimestampNTZType(), t.TimestampType()]
 
 
 def arrow_type(kind: t.DataType) -> pa.DataType:

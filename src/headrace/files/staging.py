@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql.types import StructField, StructType
 
@@ -100,15 +101,20 @@ class Staging:
         return self._folder / f"{self._prefix}-{first_file:07}-{part:05}.parquet"
 
     def _request(self, file: SourceFile, target: Path) -> Copy:
-        constants = {name: values[0] for name, values in self._per_file([file]).items()}
+        given = self._per_file([file])
+        constants = {name: values[0] for name, (values, applies) in given.items() if applies[0]}
         return Copy(file, self._data, self._output, constants, target)
 
-    def _per_file(self, files: Sequence[SourceFile]) -> dict[str, pa.Array]:
-        """The output columns that have one value for a whole file."""
+    def _per_file(self, files: Sequence[SourceFile]) -> dict[str, tuple[pa.Array, list[bool]]]:
+        """The output columns that have one value for a whole file: the values, and which files have one."""
         folders = [field for field in self._output if field.name.lower() in self._keys]
-        columns = {field.name: self._partitions.column(field, files) for field in folders}
+        keys = [self._partitions.keys([file]) for file in files] if folders else []
+        columns = {
+            field.name: (self._partitions.column(field, files), [field.name.lower() in each for each in keys])
+            for field in folders
+        }
         if self._output.fields[-1:] == [StructField(METADATA_COLUMN, METADATA_TYPE)]:
-            columns[METADATA_COLUMN] = self._metadata(files)
+            columns[METADATA_COLUMN] = self._metadata(files), [True] * len(files)
         return columns
 
     def _metadata(self, files: Sequence[SourceFile]) -> pa.Array:
@@ -121,7 +127,10 @@ class Staging:
         settled = self._rescue.settle(parsed)
         origins = parsed.origins
         columns = dict(zip(self._data.names, parsed.columns, strict=True)) | settled.columns
-        columns |= {name: values.take(origins.owners) for name, values in self._per_file(origins.files).items()}
+        for name, (values, applies) in self._per_file(origins.files).items():
+            constant, inside = values.take(origins.owners), columns.get(name)
+            mixed = inside is not None and not all(applies)
+            columns[name] = pc.if_else(pa.array(applies).take(origins.owners), constant, inside) if mixed else constant
         arrays = [columns[f.name] if f.name in columns else pa.nulls(len(origins), f.type) for f in self._arrow]
         table = pa.Table.from_arrays(arrays, schema=self._arrow)
         return table if settled.keep is None or not arrays else table.take(settled.keep)

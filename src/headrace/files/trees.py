@@ -117,7 +117,7 @@ class Trees(ABC):
         if isinstance(kind, t.MapType) and kind.keyType != t.StringType():
             raise unsupported(f"reading {kind.simpleString()} from text", "Declare the map's keys as strings.")
         shape = list if isinstance(kind, t.ArrayType) else dict
-        empty = shape()
+        empty: object = shape()
         fitting: list[Any] = [value if isinstance(value, shape) else empty for value in values]
         wrong = {i for i, value in enumerate(values) if value is not None and fitting[i] is empty}
         if isinstance(kind, t.StructType):

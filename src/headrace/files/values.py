@@ -75,18 +75,18 @@ class TextValues:
         def fits_type(kind: t.DataType) -> bool:
             return fits(lambda some: self.convert(some, kind))
 
+        if whole := next(filter(fits_type, [t.IntegerType(), t.LongType()]), None):
+            return whole
         if fits(lambda some: _only(some, r"^[+-]?\d+\.?$")):
-            whole = next(filter(fits_type, [t.IntegerType(), t.LongType()]), None)
             digits = pc.binary_length(pc.utf8_rtrim(pc.utf8_ltrim(texts, "+-0"), "."))
-            return whole or decimal_or_double(pc.max(digits).as_py() or 1, 0)
+            return decimal_or_double(pc.max(digits).as_py() or 1, 0)
         if fits_type(t.DoubleType()):
             return t.DoubleType()
         if self._prefer_date and fits(lambda some: self._dates(some, self._date or datetimes.ISO_DATE)):
             return t.DateType()
         # A bare year is a timestamp to the parser but a number to inference, so a column with one is mixed.
-        shape = _PLAIN_TIMESTAMP if for_folders else "." if self._timestamp else r"\d-"
-        if fits_type(t.TimestampType()) and fits(lambda some: _only(some, shape)):
-            return t.TimestampType()
+        if fits_type(t.TimestampType()) and (self._timestamp or pc.all(pc.match_substring(texts, "-")).as_py()):
+            return t.TimestampType() if not for_folders or fits(_plain_timestamps) else t.StringType()
         return t.BooleanType() if not for_folders and fits_type(t.BooleanType()) else t.StringType()
 
     def _floats(self, texts: pa.Array, target: pa.DataType) -> pa.Array:
@@ -105,7 +105,10 @@ class TextValues:
         return _per_distinct(texts, lambda distinct: datetimes.parse_days(distinct, regex))
 
     def _times(self, texts: pa.Array, regex: str | None, zone: str | None) -> pa.Array:
-        if regex is None and zone == "UTC" and _only(texts, _PLAIN_TIMESTAMP).null_count == texts.null_count:
+        if regex is None and zone in ("UTC", None):
+            with suppress(pa.ArrowInvalid):
+                return texts.cast(pa.timestamp("us")).cast(pa.timestamp("us", zone))
+        if regex is None and zone == "UTC" and _plain_timestamps(texts).null_count == texts.null_count:
             with suppress(pa.ArrowInvalid):
                 return pc.utf8_rtrim(texts, "Z").cast(pa.timestamp("us")).cast(pa.timestamp("us", "UTC"))
         return datetimes.parse_micros(texts, regex or datetimes.ANY_TIMESTAMP, zone)
@@ -128,6 +131,10 @@ def decimal_type(number: str) -> t.DataType:
 def _only(texts: pa.Array, regex: str) -> pa.Array:
     matches = pc.match_substring_regex(texts, regex)
     return texts if not matches.false_count else pc.if_else(matches, texts, _NO_TEXT)
+
+
+def _plain_timestamps(texts: pa.Array) -> pa.Array:
+    return _only(texts, _PLAIN_TIMESTAMP)
 
 
 def _per_distinct(texts: pa.Array, convert: Callable[[pa.Array], pa.Array]) -> pa.Array:

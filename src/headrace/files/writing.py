@@ -19,8 +19,7 @@ from headrace.errors import HeadraceError, unsupported
 from headrace.files.lines import joined
 from headrace.files.model import Reader
 from headrace.files.options import Options
-from headrace.files.partitions import folder_names
-from headrace.files.rendering import CsvRendering, JsonRendering, TextRendering
+from headrace.files.rendering import CsvRendering, JsonRendering, TextRendering, folder_names
 from headrace.files.schemas import arrow_type, refuse_repeats, spark_type
 from headrace.home import Home
 from headrace.lake.volumes import writable_path
@@ -139,7 +138,7 @@ class _Parts(ExitStack):
         self._most_rows = options.count("maxRecordsPerFile", 0) or None
         self._name, self._count = uuid.uuid4(), 0
         self._open: dict[str, _Part] = {}
-        self.callback(lambda: [part.close() for part in self._open.values()])
+        self.callback(self._close_all)
         if not self._keys:
             self._part("")
 
@@ -152,6 +151,10 @@ class _Parts(ExitStack):
                 rows = rows[room:]
                 if part.rows == self._most_rows:
                     self._open.pop(folder).close()
+
+    def _close_all(self) -> None:
+        for part in self._open.values():
+            part.close()
 
     def _split(self, batch: pa.RecordBatch) -> Iterator[tuple[str, pa.RecordBatch]]:
         data = batch.select(self._data.names)

@@ -88,9 +88,10 @@ class Dialect:
         return [(rows, self._read(records.take(rows), each)) for each, rows in groups.items()]
 
     def _standard(self, records: pa.Array) -> pa.Array:
-        quoted = pc.match_substring(records, self.quote) if self.quote else pa.repeat(False, len(records))
-        if not (quoted.true_count or self._padding):
+        has_quotes = self.quote and self.quote.encode() in records.buffers()[2].to_pybytes()
+        if not (has_quotes or self._padding):
             return records
+        quoted = pc.match_substring(records, self.quote) if has_quotes else pa.repeat(False, len(records))
         odd = pc.invert(pc.match_substring_regex(records, self._plain)) if self.quote else quoted
         for padding in self._padding:
             odd = pc.or_(odd, pc.and_(quoted, pc.match_substring_regex(records, padding)))

@@ -77,9 +77,9 @@ class CsvFiles(Format):
 
     def has_columns(self, files: Sequence[SourceFile], names: set[str]) -> set[str]:
         header = next((header for file in files if (header := self._records.header_of(file))), None)
-        if header is None or (self.settings.schema_given and not self.rescuing):
+        if header is None or header.text is None or (self.settings.schema_given and not self.rescuing):
             return set()
-        return names & set(map(str.lower, header.names))
+        return names & set(map(str.lower, header.names)) if self.settings.is_spark else names
 
     def jobs(self, files: Sequence[SourceFile], schema: t.StructType, scratch: Path) -> Iterator[Job]:
         for each in schema:

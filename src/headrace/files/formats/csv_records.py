@@ -25,6 +25,7 @@ _log = logging.getLogger(__name__)
 
 #: Without `multiLine`, a quote that stays open for more lines than this is taken for a stray one.
 _UNDECLARED_LINES = 1_000
+_LOOKAHEAD = 5
 _HEAD_CHARACTERS = 2**14
 _OTHER_SEPARATORS = ";\t|"
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]+\s*")
@@ -113,7 +114,7 @@ class CsvRecords:
         else:
             return None, replace(piece, text="", first=number - 1)
         spans = self._joins and self._dialect.quote in line and not self._dialect.is_well_formed(line)
-        following = text[end + len(separator) : end + _HEAD_CHARACTERS].split(separator, _UNDECLARED_LINES * spans + 3)
+        following = text[end + len(separator) : end + _HEAD_CHARACTERS].split(separator, _UNDECLARED_LINES * spans + 2 * _LOOKAHEAD)
         for count in range(1, len(following)) if spans else ():
             if self._dialect.is_well_formed(longer := separator.join([line, *following[:count]])):
                 line, following = longer, following[count:]
@@ -150,13 +151,24 @@ class CsvRecords:
         rival = unquoted.count(other) >= len(fields) and (self.has_header or all(other in each for each in following))
         if not declared and rival:
             return f"seems to be separated by {other!r}, not by commas. Set the option sep to {other!r}."
-        if self.has_header and following and options.text("skipRows") is None:
-            named = sum(bool(field) for field in fields)
-            below = self._dialect.fields_of(following[0])
-            words = [field for field in below if field and not _NUMBER.fullmatch(field)]
-            if fields[0] and len(words) == len(below) > named and (named == 1 or len(fields) < len(below) - 1):
-                return f"seems to have a title, {line[:60]!r}, above its header. Set the option skipRows."
+        if self.has_header and options.text("skipRows") is None and self._is_title(fields, following):
+            return f"seems to have a title, {line[:60]!r}, above its header. Set the option skipRows."
         return None
+
+    def _is_title(self, fields: list[str | None], following: list[str]) -> bool:
+        """Whether a record just below is wider than this one, and reads like a header."""
+        named = sum(map(bool, fields))
+        below = [self._dialect.fields_of(line) for line in following[:_LOOKAHEAD]] if fields[0] else []
+        for position, record in enumerate(below):
+            words = sum(1 for field in record if field and not _NUMBER.fullmatch(field))
+            if named == 1 and words > 1 and all(record[1:]):
+                return True
+            widths = {len(later) for later in below[position + 1 :]}
+            if words == len(record) > len(fields) and widths == {words}:
+                return True
+            if sum(map(bool, record)) > 1:
+                break
+        return False
 
     def _join(self, lines: Lines, goes_on: bool) -> tuple[Lines, Lines | None]:
         """Joins the lines of each record that has a quoted break. Also gives the last lines, if their quote is open."""

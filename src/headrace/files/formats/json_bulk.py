@@ -30,6 +30,7 @@ _NAMES: dict[type, str] = {
     t.TimestampType: "TIMESTAMPTZ",
     t.TimestampNTZType: "TIMESTAMP",
 }
+_OBJECTIONS = (duckdb.InvalidInputException, duckdb.DataError, duckdb.OperationalError, OSError)
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "memory_limit": "600MB",
     "temp_directory": "",
@@ -50,7 +51,7 @@ class BulkReader:
             file.flush()
             try:
                 table = _read(cursor, file.name, schema).to_arrow_table()
-            except (duckdb.Error, OSError):
+            except _OBJECTIONS:
                 return None
         pairs = zip(table.columns, schema, strict=True)
         return [column.combine_chunks().cast(arrow_type(field.dataType)) for column, field in pairs]
@@ -60,7 +61,7 @@ class BulkReader:
             try:
                 rows = _read(cursor, request.file.path, request.data)
                 rows.project(*(_output(request, field) for field in request.output)).write_parquet(str(request.target))
-            except duckdb.Error:
+            except _OBJECTIONS:
                 request.target.unlink(missing_ok=True)
                 return None
         return int(pq.read_metadata(request.target).num_rows)
@@ -76,7 +77,7 @@ def _read(cursor: duckdb.DuckDBPyConnection, path: str, schema: t.StructType) ->
 
 
 def _column(name: str) -> duckdb.Expression:
-    return duckdb.ColumnExpression('"' + name.replace('"', '""') + '"')
+    return duckdb.SQLExpression('"' + name.replace('"', '""') + '"')
 
 
 def _output(request: Copy, field: t.StructField) -> duckdb.Expression:

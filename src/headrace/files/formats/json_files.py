@@ -20,7 +20,7 @@ from pyspark.sql import types as t
 from headrace.errors import HeadraceError
 from headrace.files import limits
 from headrace.files.formats.json_records import Decoder, JsonTrees, Records, keep_source_text
-from headrace.files.formats.json_shapes import Shapes, covers
+from headrace.files.formats.json_shapes import Shapes, covers, with_quoted_numbers
 from headrace.files.lines import Lines, Piece, TextFiles, chunks, rows_where
 from headrace.files.model import SourceFile
 from headrace.files.opening import is_compressed
@@ -41,6 +41,7 @@ BULK_LINES = 5_000
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 2**15
 _SCAN_BYTES = 4 * 2**20
+_ELEMENTS = 2_000
 _DOCUMENT = "record"
 
 
@@ -95,38 +96,32 @@ class JsonFiles(Format):
         return self._bulk().copy(request)
 
     def _pieces(self, file: SourceFile) -> Iterator[Piece]:
-        if self._multi_line or self._is_document(file):
-            yield from self._document(file)
-        else:
-            yield from self._text.pieces(file)
+        if self._multi_line:
+            return self._document(file) or iter(())
+        pieces = self._text.pieces(file)
+        head = list(islice(pieces, 1))
+        if head and self._spans_lines(head[0].text) and (document := self._document(file)):
+            return document
+        return chain(head, pieces)
 
-    def _is_document(self, file: SourceFile) -> bool:
+    def _spans_lines(self, head: str) -> bool:
         """The loaders read an array, or objects that span lines, without being told to."""
         if self.settings.is_spark or self.settings.options.text("multiLine", "lineSep") is not None:
             return False
-        head = next(self._text.pieces(file, 2**10), None) if file.size else None
-        first = head.text.lstrip().partition("\n")[0].rstrip() if head else ""
-        if not first.startswith(("[", "{")) or first.endswith(("}", "]")):
-            return False
-        with limits.within(self.settings.shown(file)), suppress(ValueError, msgspec.DecodeError):
-            text = self._text.whole(file) if file.size <= limits.MAX_DOCUMENT_CHARACTERS else None
-            return bool(text) and (_elements(text or "") is not None or bool(self._decoder.objects(text or "")))
-        return False
+        first = head.lstrip().partition("\n")[0]
+        return first.startswith("[") or (first.startswith("{") and not self._decoder.is_standard(first.rstrip(", ")))
 
-    def _document(self, file: SourceFile) -> Iterator[Piece]:
-        """An array becomes a line for each element; anything else is left whole for the decoder."""
+    def _document(self, file: SourceFile) -> Iterator[Piece] | None:
+        """An array becomes a line for each element; any other document is left whole for the decoder."""
         text = self._text.whole(file)
         if not text or text.isspace():
-            return
+            return None
         with limits.within(self.settings.shown(file)):
             elements = _elements(text)
-        if elements is None:
-            yield Piece(file, text, layout=file)
-            return
-        del text
-        for first in range(0, len(elements), 20_000):
-            lines = b"\0".join(elements[first : first + 20_000]).replace(b"\n", b" ").replace(b"\0", b"\n")
-            yield Piece(file, lines.decode(), first + 1, layout=_DOCUMENT)
+        if elements is not None:
+            return _as_lines(file, elements)
+        is_one = self._multi_line or self._decoder.is_standard(text.strip())
+        return iter([Piece(file, text, layout=file)]) if is_one else None
 
     def _lines(self, chunk: Sequence[Piece]) -> Lines:
         layout = chunk[0].layout
@@ -137,20 +132,23 @@ class JsonFiles(Format):
         return Lines.whole(chunk)
 
     def _sample(self, file: SourceFile) -> Lines:
-        if self._is_document(file):
-            return Lines.whole([])
-        return self._lines(list(islice(self._text.pieces(file, _SAMPLE_CHARACTERS), 1)) or [Piece(file, "")])
+        """The first lines, unless the file may be a document."""
+        head = list(islice(self._text.pieces(file, _SAMPLE_CHARACTERS), 1))
+        return self._lines(head) if head and not self._spans_lines(head[0].text) else Lines.whole([])
 
     def _learn(self, lines: Lines, seen: t.StructType) -> t.StructType:
         """Decodes ever larger samples, each time passing over the lines that cannot change the type so far."""
         size = _SAMPLE_LINES
         while len(lines.texts):
-            if len(lines.texts) > size and seen and (shape := self._inference_shapes.line(seen)):
+            if len(lines.texts) > size and seen and (shape := self._known_shape(seen)):
                 lines = lines.where(pc.invert(pc.match_substring_regex(lines.texts, f"^{shape}$")))
             rows = np.arange(len(lines.texts))
             seen = self._with_types_of(lines.take(rows[:size]), seen)
             lines, size = lines.take(rows[size:]), size * 4
         return seen
+
+    def _known_shape(self, seen: t.StructType) -> str | None:
+        return self._inference_shapes.line(seen) if self._typed else self._shapes.line(t.StructType(), seen.names)
 
     def _with_types_of(self, lines: Lines, seen: t.StructType) -> t.StructType:
         if not len(lines.texts):
@@ -194,8 +192,10 @@ class JsonFiles(Format):
         shape = self._shape_of(schema, lines) if len(lines.texts) >= BULK_LINES and _suits_bulk(schema) else None
         if shape is None:
             return self._decode(lines, schema)[0]
-        plain = pc.match_substring_regex(lines.texts, f"^{shape}$")
-        columns = self._bulk().columns(lines.where(plain).texts, schema, scratch) if plain.true_count else None
+        texts, plain = lines.texts, pc.match_substring_regex(lines.texts, f"^{shape}$")
+        if plain.false_count > len(texts) // 8:
+            texts, plain = with_quoted_numbers(texts, plain, schema, shape)
+        columns = self._bulk().columns(texts.filter(plain), schema, scratch) if plain.true_count else None
         if columns is None:
             return self._decode(lines, schema)[0]
         if not plain.false_count:
@@ -259,6 +259,12 @@ def _elements(text: str) -> list[msgspec.Raw] | None:
     except msgspec.DecodeError:
         return None
     return elements if all(memoryview(element)[0] == ord("{") for element in elements) else None
+
+
+def _as_lines(file: SourceFile, elements: list[msgspec.Raw]) -> Iterator[Piece]:
+    for first in range(0, len(elements), _ELEMENTS):
+        lines = b"\0".join(elements[first : first + _ELEMENTS]).replace(b"\n", b" ").replace(b"\0", b"\n")
+        yield Piece(file, lines.decode(), first + 1, layout=_DOCUMENT)
 
 
 def _suits_bulk(kind: t.DataType) -> bool:

@@ -92,6 +92,13 @@ class Decoder:
             raise ValueError("a record must be an object")
         return objects
 
+    def is_standard(self, text: str) -> bool:
+        """Whether the text is one JSON value or more, without the liberties that options allow."""
+        try:
+            return bool(self._rest(text, [], 0, None))
+        except (ValueError, RecursionError):
+            return False
+
     def _rest(self, text: str, values: list[Any], end: int, found: Records | None) -> list[Any]:
         while end < len(text) or not values:
             if values and self._first_only:

@@ -11,6 +11,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import types as t
 
 _SPACE = r"[ \t]*"
@@ -101,6 +103,22 @@ class Shapes:
             case t.TimestampType() if self.iso_times:
                 return f'"{_MOMENT}{_OFFSET}{"?" if self.in_utc else ""}"'
         return None
+
+
+def with_quoted_numbers(
+    texts: pa.Array, plain: pa.Array, schema: t.StructType, shape: str
+) -> tuple[pa.Array, pa.Array]:
+    """Gives more lines the shape: in quotes, a number like 1.10 reaches a string column as it was written.
+
+    Only flat records are changed, since there a key can be nothing but a column.
+    """
+    keys = [_key(field.name) for field in schema if field.dataType == t.StringType() and field.name.isidentifier()]
+    if not keys:
+        return texts, plain
+    quoted = pc.replace_substring_regex(texts, rf"([{{,]{_SPACE}(?:{'|'.join(keys)}))({_REAL})", r'\1"\2"')
+    flat = pc.equal(pc.count_substring(texts, "{"), 1)
+    mended = pc.and_(pc.and_not(flat, plain), pc.match_substring_regex(quoted, f"^{shape}$"))
+    return pc.if_else(mended, quoted, texts), pc.or_(plain, mended)
 
 
 def covers(kind: t.DataType, seen: t.DataType) -> bool:
