@@ -55,6 +55,12 @@ def test_source_format(tmp_path, saved):
     assert is_notebook(tmp_path / "nb.py")
 
 
+def test_markers_pasted_with_no_break_spaces_still_count(tmp_path):
+    pasted = "\n".join(line.replace(" ", "\xa0", 2) if line.startswith("#") else line for line in PYTHON.split("\n"))
+
+    assert cells(read(tmp_path, "nb.py", pasted)) == PYTHON_CELLS
+
+
 def test_a_sql_notebook_may_hold_python(tmp_path):
     text = "-- Databricks notebook source\nSELECT 1\n\n-- COMMAND ----------\n\n"
     text += "-- MAGIC %python\n-- MAGIC if x:\n-- MAGIC   y\n"

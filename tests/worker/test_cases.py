@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from headrace.home import Home
 from headrace.jobs.assignment import NotebookWork, ScriptWork, SqlFileWork
 from tests.worker.running import notebook
 
@@ -17,7 +18,7 @@ CASES = {
     for path in sorted(Path(__file__).with_name("cases").glob("*.yml"))
     for name, case in YAML(typ="safe").load(path).items()
 }
-GIVEN = {"cells", "files", "notebook", "script", "sql", "parameters", "arguments", "assignment"}
+GIVEN = {"cells", "files", "notebook", "script", "sql", "parameters", "arguments", "assignment", "home_apart"}
 
 
 def work_of(case, bench):
@@ -34,7 +35,8 @@ def work_of(case, bench):
 @pytest.mark.parametrize("name", CASES)
 def test_task(name, bench):
     case = CASES[name]
-    run = bench.run(work_of(case, bench), **case.get("assignment", {}))
+    home = Home(bench.root.parent / "home") if case.get("home_apart") else bench.home
+    run = bench.run(work_of(case, bench), home=home, **case.get("assignment", {}))
 
     if "error" in case:
         assert case["error"] in (run.outcome.error or "")

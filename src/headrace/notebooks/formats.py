@@ -24,11 +24,11 @@ _LANGUAGE_OF_MAGIC = {
     "md-sandbox": "markdown",
     "environment": "skip",
 }
-_HEADER = re.compile(r"\s*(#|--|//)[ \t]*Databricks notebook source[ \t]*$", re.MULTILINE)
-_SEPARATOR = {sign: re.compile(rf"{sign} ?COMMAND -{{3,}}\s*") for sign in _COMMENT_SIGN.values()}
-_MAGIC_PREFIX = {sign: re.compile(rf"{sign} ?MAGIC(?: |$|(?=[%\t]))") for sign in _COMMENT_SIGN.values()}
-_TITLE = re.compile(r"(?:#|--|//) DBTITLE \d+,(.*)")
-_MAGIC = re.compile(r"\s*%%?([A-Za-z][\w-]*)[ \t]*")
+_HEADER = re.compile(r"\s*(#|--|//)[^\S\n]*Databricks\snotebook\ssource[^\S\n]*$", re.MULTILINE)
+_SEPARATOR = {sign: re.compile(rf"{sign}\s?COMMAND\s-{{3,}}\s*") for sign in _COMMENT_SIGN.values()}
+_MAGIC_PREFIX = {sign: re.compile(rf"{sign}\s?MAGIC(?:[ \xa0]|$|(?=[%\t]))") for sign in _COMMENT_SIGN.values()}
+_TITLE = re.compile(r"(?:#|--|//)\sDBTITLE\s\d+,(.*)")
+_MAGIC = re.compile(r"\s*%%?([A-Za-z][\w-]*)[^\S\n]*")
 _SCRIPT_BLOCK = re.compile(r"^(#|--) /// script\s*\n((?:\1(?: .*)?\n)+?)\1 ///[ \t]*$", re.MULTILINE)
 _DATABRICKS = "application/vnd.databricks.v1+"
 

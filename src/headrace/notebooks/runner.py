@@ -87,6 +87,8 @@ class NotebookRunner:
         self._namespace[SHOW_CALL] = self._show
         if LAST_RESULT in cell.text and "spark" in cell.text and self._sql.last_frame is not None:
             self._sql.last_frame.createOrReplaceTempView(LAST_RESULT)
+        if "spark" in code.co_names:  # so that the cell sees the session itself, and not what stands in for it
+            self._host.spark()
         result = eval(code, self._namespace)
         if code.co_flags & inspect.CO_COROUTINE:
             import asyncio

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import linecache
 import os
+import re
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,15 +15,33 @@ from headrace.notebooks.cell_code import place_of
 
 _MACHINERY = frozenset({"headrace", "pyspark", "grpc", "sqlglot", "importlib", "contextlib", "runpy", "ast"})
 _FRAMES_AT_EACH_END = 15
+_TEXT_FRAME = re.compile(r'^  File "(.+)", line (\d+), in (.+)\n(?:    .*\n)*', re.MULTILINE)
 _BECAUSE = "\nThe above exception was the direct cause of the following exception:\n\n"
 _MEANWHILE = "\nDuring handling of the above exception, another exception occurred:\n\n"
 
 
 def describe_failure(error: BaseException, project_root: Path) -> tuple[str, str]:
     """One line, such as `ValueError: no rooms`, and the whole traceback."""
+    line = _headline(error)
+    if _is_from_udf(error):
+        line = f"{type(error).__name__}: {line.splitlines()[-1]}"
     if os.environ.get("HEADRACE_FULL_TRACEBACK"):
-        return _headline(error), "".join(traceback.format_exception(error))
-    return _headline(error), "".join(_chain(error, project_root, set()))
+        return line, "".join(traceback.format_exception(error))
+    return line, "".join(_chain(error, project_root, set()))
+
+
+def _is_from_udf(error: BaseException) -> bool:
+    return type(error).__name__ == "PythonException" and _TEXT_FRAME.search(str(error)) is not None
+
+
+def _udf_message(error: BaseException, root: Path) -> str:
+    """A UDF's traceback comes back from the engine as text."""
+
+    def rewrite(frame: re.Match[str]) -> str:
+        is_users = frame[1].startswith("/") and "/pyspark/" not in frame[1]
+        return _frame_text(frame[1], int(frame[2]), frame[3], root) if is_users else ""
+
+    return _TEXT_FRAME.sub(rewrite, _headline(error))
 
 
 def _headline(error: BaseException) -> str:
@@ -48,7 +67,8 @@ def _chain(error: BaseException, root: Path, seen: set[int]) -> Iterator[str]:
         yield from ("Traceback (most recent call last):\n", *frames)
     elif isinstance(error, HeadraceError) and error.place:
         yield f"{error.place}  "
-    yield from (f"{line}\n" for line in (_headline(error), *getattr(error, "__notes__", ())))
+    message = _udf_message(error, root) if _is_from_udf(error) else _headline(error)
+    yield from (f"{line}\n" for line in (message, *getattr(error, "__notes__", ())))
     if isinstance(error, BaseExceptionGroup):
         for member in error.exceptions:
             yield from ("\n", *_chain(member, root, seen))

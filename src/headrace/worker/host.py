@@ -33,7 +33,7 @@ from headrace.notebooks.workspace import Workspace
 from headrace.worker.children import run_child
 from headrace.worker.environment import Environment
 from headrace.worker.file_calls import map_file_calls
-from headrace.worker.lazy_session import LazySession, NoSparkContext, SparkOnDemand
+from headrace.worker.lazy_session import LazySession, NoSparkContext, SparkOnDemand, open_on_demand
 from headrace.worker.process_state import new_main_module, release_files, with_secrets
 from headrace.worker.reporter import Reporter
 from headrace.worker.runtime_modules import provide_runtime_modules
@@ -73,7 +73,7 @@ class TaskHost(PickledByIdentity):
     def take_over_process(self) -> None:
         map_file_calls(self.home, self.workspace)
         provide_runtime_modules(self.given, self.spark)
-        self.session.open_on_demand()
+        open_on_demand(self.spark)
         display = self.given["display"]
         for kind in (DataFrame, pandas.DataFrame):
             kind.display = lambda frame, *args, **options: display(frame)  # type: ignore[union-attr]

@@ -36,14 +36,6 @@ class LazySession:
                 self._session = session
             return self._session
 
-    def open_on_demand(self) -> None:
-        """Makes PySpark's ways to a session open this one, which then takes them over."""
-        for builder in (pyspark.sql.SparkSession.Builder, SparkSession.Builder):
-            for name in ("getOrCreate", "create"):
-                setattr(builder, name, self._opening(name))
-        SparkSession.getActiveSession = classmethod(self._opening("getActiveSession"))  # type: ignore[assignment]
-        sys.modules.update(delta.modules())
-
     def await_streams(self) -> None:
         """A stream that is still running keeps the task going, and its failure is the task's."""
         if self._session is not None:
@@ -54,12 +46,22 @@ class LazySession:
         if self._session is not None:
             self._session.close()
 
-    def _opening(self, method: str) -> Callable[[Any], Any]:
-        def open_and_ask_again(receiver: Any) -> Any:
-            self.open()
-            return getattr(receiver, method)()
 
-        return open_and_ask_again
+def open_on_demand(get_spark: Callable[[], object]) -> None:
+    """Makes PySpark's ways to a session call `get_spark`, whose session then takes them over."""
+    for builder in (pyspark.sql.SparkSession.Builder, SparkSession.Builder):
+        for name in ("getOrCreate", "create"):
+            setattr(builder, name, _opening(name, get_spark))
+    SparkSession.getActiveSession = classmethod(_opening("getActiveSession", get_spark))  # type: ignore[assignment]
+    sys.modules.update(delta.modules())
+
+
+def _opening(method: str, get_spark: Callable[[], object]) -> Callable[[Any], Any]:
+    def open_and_ask_again(receiver: Any) -> Any:
+        get_spark()
+        return getattr(receiver, method)()
+
+    return open_and_ask_again
 
 
 class NoSparkContext:
