@@ -15,7 +15,7 @@ from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from headrace.errors import HeadraceError
-from headrace.plans.dialect import DIALECT, QueryParser
+from headrace.plans.dialect import DIALECT, QueryParser, to_sql
 from headrace.plans.names import Name, split_name
 
 T = TypeVar("T")
@@ -215,6 +215,29 @@ class Cursor(QueryParser):
         read()
         return self.sql[start : self._prev.end + 1]
 
+    def part_before(self, phrase: str, read: Callable[[Cursor], T]) -> T:
+        """What `read` makes of the tokens from here up to the next `phrase`, as if the statement ended there."""
+        start, tokens = self._index, self._tokens
+        while not self.at(phrase):
+            if self.at_end():
+                self.fail(f"expected {phrase.split()[0]}")
+            self._advance()
+        end = self._index
+        self._show(tokens[:end], start)
+        part = read(self)
+        self.expect_end()
+        self._show(tokens, end)
+        return part
+
+    def bound_text(self) -> str:
+        """The whole text, with each marker that has been read replaced by its value."""
+        text = self.sql
+        for position, value in sorted(self._markers.items(), reverse=True):
+            first = self._tokens[position]
+            last = self._tokens[position + (first.token_type == TokenType.COLON)]
+            text = text[: first.start] + to_sql(value) + text[last.end + 1 :]
+        return text
+
     def separated(self, read: Callable[[], T]) -> list[T]:
         items = [read()]
         while self.accept(","):
@@ -230,6 +253,10 @@ class Cursor(QueryParser):
     def listed(self, read: Callable[[], T]) -> list[T]:
         """`(item, ...)`"""
         return self.wrapped(lambda: self.separated(read))
+
+    def _show(self, tokens: list[Token], index: int) -> None:
+        self._tokens, self._tokens_size, self._index = tokens, len(tokens), index - 1
+        self._advance()
 
     def _length_of(self, phrase: str) -> int:
         """How many tokens spell `phrase` from here; a token such as ORDER BY holds two words."""

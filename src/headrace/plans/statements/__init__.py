@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from headrace.errors import did_you_mean, unsupported
 from headrace.plans.cursor import Bindings, Cursor
-from headrace.plans.statements import alterations, inspection, objects, settings, upkeep, writes
+from headrace.plans.statements import alterations, inspection, objects, pipelines, settings, upkeep, writes
 from headrace.plans.statements.base import CreateReaders, Modifiers, Query, Readers, Statement, choose
 
 __all__ = ["Query", "Statement", "parse_statement"]
@@ -34,6 +34,8 @@ def _read(cursor: Cursor) -> Statement:
         return Query(cursor.query())
     if refused := cursor.accept(*_REFUSED):
         raise unsupported(f"the statement {refused}")
+    if dataset := pipelines.read_dataset(cursor):
+        return dataset
     if read_write := choose(cursor, writes.READERS):
         return read_write(cursor, None)
     if read := choose(cursor, _READERS):
@@ -65,4 +67,5 @@ _READERS: Readers = {
     **alterations.READERS,
     **upkeep.READERS,
     **settings.READERS,
+    **pipelines.READERS,
 }
