@@ -35,7 +35,8 @@ _MAX_NAME_BYTES = 255
 class Catalog:
     """Names are complete. A folder or mount at `/Volumes/c/s/v` makes that catalog, schema and volume exist."""
 
-    def __init__(self, home: Home, database: Engine) -> None:
+    def __init__(self, home: Home, database: Engine, *, suggests_names: bool = True) -> None:
+        self._suggests_names = suggests_names
         self.home = home
         self.database = database
 
@@ -53,7 +54,8 @@ class Catalog:
         condition, _, parameter = _ERRORS[family]
         shown = quoted(as_written or name)
         place = f" in {'.'.join(name[:-1])}" if as_written and len(as_written) < len(name) else ""
-        hint = did_you_mean(name[-1].lower(), (entry.name[-1] for entry in self.list(family, name[:-1])))
+        others = self.list(family, name[:-1]) if self._suggests_names else []
+        hint = did_you_mean(name[-1].lower(), (entry.name[-1] for entry in others))
         what = "table or view" if family == Family.TABLE else family
         raise HeadraceError(condition, f"The {what} {shown} cannot be found{place}.{hint}", {parameter: shown})
 

@@ -41,6 +41,8 @@ class Policy(Stored):
 
     function: Name
     arguments: tuple[str, ...] = ()
+    #: The masked column's type.
+    type: str | None = None
 
 
 class Key(Stored):
@@ -79,6 +81,8 @@ class Entry(Stored):
     #: The SQL of a view or function, and the catalog and schema in which its names are completed.
     text: str | None = None
     namespace: Name = ()
+    #: A function's text as calls take it, with its parameters qualified.
+    body: str | None = None
     columns: tuple[Parameter, ...] = ()
     #: What a view's query called its columns, if the query has a `*`.
     query_columns: tuple[str, ...] = ()

@@ -91,9 +91,13 @@ class Protocol:
             action["writerFeatures"] = sorted(self.writer_features)
         return action
 
-    def check_writable(self, definition: Definition) -> None:
+    def foreign_features(self, definition: Definition) -> list[str]:
+        """Those that we can neither write nor read as plain Parquet files."""
         unused = {"columnMapping"} if definition.properties.get(_COLUMN_MAPPING, "none") == "none" else set()
-        if foreign := sorted(self.features - _WRITABLE - unused):
+        return sorted(self.features - _WRITABLE - unused)
+
+    def check_writable(self, definition: Definition) -> None:
+        if foreign := self.foreign_features(definition):
             way_round = "Copy it into a new table with CREATE TABLE ... AS SELECT."
             raise unsupported(f"changing a Delta table that uses {', '.join(foreign)}", way_round)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from itertools import chain
+from typing import Any
 
 from pyspark.sql import types as t
 from pyspark.sql.connect.expressions import LiteralExpression
@@ -48,6 +50,24 @@ def value_sql(value: object) -> exp.Expr:
         case list():
             return _call("array", *map(value_sql, value))
     raise _invalid(type(value).__name__)
+
+
+def typed_sql(value: Any, data_type: t.DataType) -> exp.Expr:
+    """A value of this type, as Arrow gives it."""
+    match data_type:
+        case _ if value is None:
+            node: exp.Expr = exp.Null()
+        case t.StructType():
+            fields = ((exp.Literal.string(f.name), typed_sql(value[f.name], f.dataType)) for f in data_type.fields)
+            node = _call("named_struct", *chain.from_iterable(fields))
+        case t.ArrayType():
+            node = _call("array", *(typed_sql(item, data_type.elementType) for item in value))
+        case t.MapType():
+            pairs = ((typed_sql(k, data_type.keyType), typed_sql(v, data_type.valueType)) for k, v in value)
+            node = _call("map", *chain.from_iterable(pairs))
+        case _:
+            node = value_sql(str(value) if isinstance(data_type, t.TimestampNTZType) else value)
+    return cast_sql(node, data_type)
 
 
 def argument_sql(argument: Expression) -> exp.Expr:

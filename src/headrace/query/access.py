@@ -1,7 +1,8 @@
-"""Who may do what. Every route to a stored object or a path asks here."""
+"""Who may do what, by Unity Catalog's rules. Every route to a stored object or a path asks here."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from headrace.errors import HeadraceError
@@ -10,37 +11,111 @@ from headrace.lake.volumes import shown_path
 from headrace.plans.names import Name
 from headrace.query.context import QueryContext
 
+ALL = "ALL PRIVILEGES"
+
+_EVERYONE = "account users"
+_OF_ANY = (ALL, "MANAGE", "APPLY TAG")
+_OF_TABLES, _OF_VOLUMES = ("SELECT", "MODIFY", "REFRESH"), ("READ VOLUME", "WRITE VOLUME")
+_CREATE = tuple(f"CREATE {kind}" for kind in ("TABLE", "VOLUME", "FUNCTION", "MATERIALIZED VIEW", "MODEL"))
+_OF_SCHEMAS = (*_OF_ANY, *_OF_TABLES, *_OF_VOLUMES, *_CREATE, "EXECUTE", "USE SCHEMA", "EXTERNAL USE SCHEMA")
+#: What can be granted on each family. An object inherits, from its schema and catalog, those that it has itself.
+PRIVILEGES = {
+    Family.TABLE: (*_OF_ANY, *_OF_TABLES),
+    Family.VOLUME: (*_OF_ANY, *_OF_VOLUMES),
+    Family.FUNCTION: (*_OF_ANY, "EXECUTE"),
+    Family.SCHEMA: _OF_SCHEMAS,
+    Family.CATALOG: (*_OF_SCHEMAS, "USE CATALOG", "CREATE SCHEMA", "BROWSE"),
+}
+_ALSO_NEEDED = {"MODIFY": "SELECT", "WRITE VOLUME": "READ VOLUME"}
+
 
 def require(context: QueryContext, entry: Entry, privilege: str) -> None:
-    """`privilege` is spelled as in GRANT. MANAGE stands for what only an owner may do."""
-    if not holds(context, entry, privilege):
-        raise _denied(context, privilege, f"{entry.family} '{entry.dotted}'")
+    """`privilege` is spelled as in GRANT. MANAGE is for what an owner does, and BROWSE for seeing a definition."""
+    if context.authority is None:
+        return
+    if privilege == "BROWSE":
+        if not is_visible(context, entry):
+            raise denied(context, "any privilege", f"{entry.family} '{entry.dotted}'")
+        return
+    chain = lineage(context, entry)
+    needs = [(depth, f"USE {parent.family.upper()}") for depth, parent in enumerate(chain[:-1], 1)]
+    if privilege.startswith("CREATE"):
+        needs.append((len(chain), f"USE {entry.family.upper()}"))
+    needs += [(len(chain), needed) for needed in (privilege, _ALSO_NEEDED.get(privilege)) if needed]
+    for depth, needed in needs:
+        if not _holds(context, chain[:depth], needed):
+            raise denied(context, needed, f"{chain[depth - 1].family} '{chain[depth - 1].dotted}'")
 
 
 def require_create(context: QueryContext, family: Family, name: Name) -> None:
-    if family == Family.CATALOG:
-        if context.authority is not None:
-            raise _denied(context, "CREATE CATALOG", "the metastore")
-        return
-    parent = context.catalog.get(Family.CATALOG if family == Family.SCHEMA else Family.SCHEMA, name[:-1])
-    require(context, parent, f"CREATE {family.upper()}")
+    if family != Family.CATALOG:
+        parent = context.catalog.get(Family.CATALOG if family == Family.SCHEMA else Family.SCHEMA, name[:-1])
+        require(context, parent, f"CREATE {family.upper()}")
+    elif context.authority is not None:
+        raise denied(context, "CREATE CATALOG", "the metastore")
 
 
 def require_path(context: QueryContext, path: Path, privilege: str) -> None:
-    """`privilege` is READ VOLUME or WRITE VOLUME."""
-    if context.authority is not None:
-        raise _denied(context, privilege, f"the path {shown_path(context.home, path)}")
+    """`privilege` is READ VOLUME or WRITE VOLUME. Outside volumes, only the local user reaches files."""
+    if context.authority is None:
+        return
+    home, real = context.home, path.resolve()
+    root, *name = Path(shown_path(home, path)).parts[1:5] or ("",)
+    volume = context.catalog.find(Family.VOLUME, tuple(name)) if root == "Volumes" and len(name) == 3 else None
+    # `..` could hide in a glob's alternatives, and a mounted folder may hold the home itself.
+    is_ours = real.is_relative_to(home.root.resolve()) and not real.is_relative_to(home.volumes.resolve())
+    if not volume or is_ours or ".." in str(path) or not real.is_relative_to(context.catalog.folder(volume).resolve()):
+        raise denied(context, privilege, "that path, which lies in no volume")
+    require(context, volume, privilege)
 
 
 def is_visible(context: QueryContext, entry: Entry) -> bool:
     """Whether listings show the object and it can be described."""
-    return holds(context, entry, "BROWSE")
+    if context.authority is None:
+        return True
+    chain = lineage(context, entry)
+    if _holds(context, chain[:1], "BROWSE"):
+        return True
+    reaches = all(_holds(context, chain[:depth], f"USE {e.family.upper()}") for depth, e in enumerate(chain[:-1], 1))
+    return reaches and any(_holds(context, chain, privilege) for privilege in PRIVILEGES[entry.family])
 
 
-def holds(context: QueryContext, entry: Entry, privilege: str) -> bool:
-    return context.authority is None or context.authority == entry.owner
+def manages(context: QueryContext, entry: Entry) -> bool:
+    return context.authority is None or _holds(context, lineage(context, entry), "MANAGE")
 
 
-def _denied(context: QueryContext, privilege: str, subject: str) -> HeadraceError:
+def lineage(context: QueryContext, entry: Entry) -> list[Entry]:
+    """The object's catalog and schema, as far as it has them, and then the object."""
+    parents = (Family.CATALOG, Family.SCHEMA)[: len(entry.name) - 1]
+    return [*(context.catalog.get(family, entry.name[:depth]) for depth, family in enumerate(parents, 1)), entry]
+
+
+def grants_on(context: QueryContext, entry: Entry) -> Iterator[tuple[str, str, Entry]]:
+    """Each principal and privilege that applies to the object and that the caller may see, and where it was granted."""
+    own = None if manages(context, entry) else identities(context.authority or "", context.groups)
+    for holder in lineage(context, entry):
+        for principal, privileges in holder.grants.items():
+            if own is None or principal.lower() in own:
+                yield from ((principal, p, holder) for p in privileges if p in PRIVILEGES[entry.family])
+
+
+def identities(principal: str, groups: Mapping[str, tuple[str, ...]]) -> set[str]:
+    """The principal and every group that it is in, directly or through others, in lower case."""
+    found = {principal.lower(), _EVERYONE}
+    while more := {g.lower() for g, members in groups.items() if any(m.lower() in found for m in members)} - found:
+        found |= more
+    return found
+
+
+def denied(context: QueryContext, privilege: str, subject: str) -> HeadraceError:
     message = f"Insufficient privileges: {context.authority} does not have {privilege} on {subject}."
     return HeadraceError("INSUFFICIENT_PERMISSIONS", message)
+
+
+def _holds(context: QueryContext, chain: list[Entry], privilege: str) -> bool:
+    """On the last of `chain`. Owning a parent gives only MANAGE, which ALL PRIVILEGES does not."""
+    names = identities(context.authority or "", context.groups)
+    if any(entry.owner and entry.owner.lower() in names for entry in (chain if privilege == "MANAGE" else chain[-1:])):
+        return True
+    enough = {privilege} if privilege == "MANAGE" else {privilege, ALL}
+    return any(enough & set(held) for entry in chain for name, held in entry.grants.items() if name.lower() in names)

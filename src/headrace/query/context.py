@@ -6,8 +6,10 @@ import getpass
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 
+from google.protobuf.message import Message
 from pyspark.sql.connect.proto import Relation
-from pyspark.sql.types import StructType
+from pyspark.sql.types import DataType, StructType
+from sqlglot import exp
 
 from headrace.engine.connection import Engine
 from headrace.errors import HeadraceError
@@ -32,6 +34,13 @@ class TemporaryView:
     namespace: Name
 
 
+@dataclass(frozen=True)
+class Variable:
+    type: DataType
+    value: exp.Expr
+    default: exp.Expr
+
+
 @dataclass
 class QueryContext:
     """A session has one. The body of a view is bound in a copy, which shares the session's mutable parts."""
@@ -47,11 +56,15 @@ class QueryContext:
     namespace: Name = DEFAULT_NAMESPACE
     #: By lower-case name: one part, or `global_temp` and one part.
     temporary_views: dict[Name, TemporaryView] = field(default_factory=dict)
+    temporary_functions: dict[Name, Entry] = field(default_factory=dict)
+    variables: dict[str, Variable] = field(default_factory=dict)
     #: The value of a `:name` marker that the statement's own arguments do not give.
     marker_values: Callable[[str], str | None] = lambda _: None
     substitutes: list[Substitute] = field(default_factory=list)
     #: Formats that user code has registered with the engine.
     data_sources: set[str] = field(default_factory=set)
+    #: The functions that user code has registered with the engine, by lower-case name.
+    functions: dict[str, Message] = field(default_factory=dict)
     #: What was already read from files, by everything it depends on.
     file_schemas: dict[Hashable, StructType] = field(default_factory=dict)
     file_reads: dict[Hashable, Relation] = field(default_factory=dict)
@@ -81,4 +94,10 @@ class QueryContext:
 
     def as_owner_of(self, entry: Entry) -> QueryContext:
         """For the SQL of a stored view or function, which sees nothing temporary."""
-        return replace(self.within(entry.name, entry.namespace), authority=entry.owner, temporary_views={})
+        return replace(
+            self.within(entry.name, entry.namespace),
+            authority=entry.owner,
+            temporary_views={},
+            temporary_functions={},
+            variables={},
+        )

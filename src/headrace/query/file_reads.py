@@ -42,7 +42,9 @@ def file_source(context: QueryContext, read: proto.Read) -> FileSource:
     for path in paths:
         access.require_path(context, local_path(context.home, path), "READ VOLUME")
     reader = _READERS.get(source.format.lower(), Reader.SPARK_READ)
-    options = {key: value for key, value in source.options.items() if key.lower() not in ("path", marks.WITH_METADATA)}
+    options = {
+        key: value for key, value in source.options.items() if key.lower() != "path" and not key.startswith(marks.OURS)
+    }
     return FileSource(
         context.home,
         reader,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import MutableMapping
+
 from pyspark.sql.connect.proto import Relation
 
 _BOUND, _RESOLVED = "headrace:bound", "headrace:resolved"
@@ -9,6 +11,12 @@ _BOUND, _RESOLVED = "headrace:bound", "headrace:resolved"
 #: Options of ours on a bound read: the table's name as the user wrote it, and that `_metadata` is wanted.
 WRITTEN_NAME = "headrace.written"
 WITH_METADATA = "headrace.metadata"
+#: SQL cannot set an option that begins so.
+OURS = "headrace."
+#: What qualifies a parameter in the stored body of a SQL function.
+PARAMETER = "__headrace_parameter"
+
+_AUTHORITY = "headrace.authority"
 
 
 def bound(relation: Relation) -> Relation:
@@ -21,6 +29,21 @@ def resolved(relation: Relation) -> Relation:
     """For a read of engine paths, which need no grant and are no user's to spell."""
     relation.common.source_info = _RESOLVED
     return relation
+
+
+def read_as(read: Relation, authority: str | None) -> None:
+    """Has a bound read checked against the privileges of a function's owner. The innermost function's counts."""
+    options = _options_of(read)
+    options[_AUTHORITY] = options.get(_AUTHORITY, authority or "")
+
+
+def authority_of(read: Relation, otherwise: str | None) -> str | None:
+    options = _options_of(read)
+    return (options[_AUTHORITY] or None) if _AUTHORITY in options else otherwise
+
+
+def _options_of(node: Relation) -> MutableMapping[str, str]:
+    return node.read.named_table.options if node.read.HasField("named_table") else node.read.data_source.options
 
 
 def is_bound(relation: Relation) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pyspark.sql.connect.proto import Relation
@@ -17,10 +17,11 @@ from headrace.plans.names import split_name
 from headrace.plans.types import parse_type
 from headrace.query import access, marks, versions
 from headrace.query.binding import bind
-from headrace.query.binding.table_functions import HISTORY, READ_FILES
+from headrace.query.binding.table_functions import HISTORY, READ_FILES, check_options
 from headrace.query.context import QueryContext, Substitute
 from headrace.query.file_reads import paths_of, read_files
 from headrace.query.options import Options
+from headrace.query.policies import guarded, has_policies
 from headrace.query.scans import no_rows, version_rows
 from headrace.query.tables import FILE_FORMATS, Table, find_table, table_of
 
@@ -51,6 +52,11 @@ class Resolver:
 
     def _read(self, node: Relation, context: QueryContext) -> Relation:
         name = split_name(node.read.named_table.unparsed_identifier)
+        if (authority := marks.authority_of(node, context.authority)) != context.authority:
+            context = replace(context, authority=authority)
+        entry = context.catalog.find(Family.TABLE, name) if name[-1] else None
+        if entry:
+            access.require(context, entry, "SELECT")
         for substitute in filter(None, (self.substitute, *context.substitutes)):
             if (standing_in := substitute(node)) is not None:
                 rows = self.resolve(standing_in, context)
@@ -59,18 +65,19 @@ class Resolver:
             if node.read.is_streaming and not self.shape_only:
                 message = "Queries with streaming sources must be executed with writeStream.start(), or in a pipeline."
                 raise HeadraceError("STREAMING_QUERY_AS_BATCH", message)
-            rows = self._named(node, context) if name[-1] else self._source(node, context)
+            rows = self._named(node, entry, context) if name[-1] else self._source(node, context)
+        if has_policies(entry) and not Options(node.read.named_table.options).flag(HISTORY):
+            rows = self.resolve(guarded(rows, entry, context), context)
         return relations.alias(rows, name[-1]) if name[-1] else walk.copy(rows)
 
-    def _named(self, node: Relation, context: QueryContext) -> Relation:
+    def _named(self, node: Relation, entry: Entry | None, context: QueryContext) -> Relation:
         table = node.read.named_table
         written = split_name(table.options.get(marks.WRITTEN_NAME, table.unparsed_identifier))
-        entry = context.catalog.get(Family.TABLE, split_name(table.unparsed_identifier), written)
+        entry = entry or context.catalog.get(Family.TABLE, split_name(table.unparsed_identifier), written)
         options = Options(table.options)
         is_past = any(map(options.text, ("versionAsOf", "timestampAsOf", "readChangeFeed", HISTORY)))
         if is_past or (entry.kind != Kind.VIEW and entry.format == "delta"):
             return self._delta(table_of(context, entry, "SELECT"), options, node, context)
-        access.require(context, entry, "SELECT")
         owner = context.as_owner_of(entry)
         return self.resolve(bind(stored_query(entry), owner), owner)
 
@@ -109,6 +116,7 @@ def stored_query(entry: Entry) -> Relation:
     if entry.text is None:
         assert entry.location is not None
         schema = StructType([StructField(c.name, parse_type(c.type or "STRING")) for c in entry.columns])
+        check_options(entry.properties)
         return relations.source(entry.format, [entry.location], entry.properties, schema if entry.columns else None)
     rows = relations.sql(entry.text)
     # As in Spark, a view keeps the columns that it was made with, though `*` has come to mean more.

@@ -60,6 +60,9 @@ def present(table: Path, files: Iterable[DataFile]) -> list[DataFile]:
 
 
 def version_rows(engine: Engine, snapshot: Snapshot) -> Relation:
+    """Only a table with features that we do not write needs the engine to read Delta."""
+    if not snapshot.protocol.foreign_features(snapshot.definition):
+        return file_rows(engine, snapshot.path, snapshot.definition, snapshot.files)
     options = {"versionAsOf": str(snapshot.version)}
     return marks.resolved(relations.source("delta", [engine.location(snapshot.path)], options))
 

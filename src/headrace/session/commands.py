@@ -31,6 +31,9 @@ def _register(command: Command, context: QueryContext) -> None:
     context.engine.run(command)
     if command.HasField("register_data_source"):
         context.data_sources.add(command.register_data_source.name.lower())
+    else:
+        function = getattr(command, command.WhichOneof("command_type") or "")
+        context.functions[function.function_name.lower()] = function
 
 
 def _streams(command: Command, _: QueryContext) -> ExecutePlanResponse:

@@ -24,6 +24,7 @@ from headrace.query.writing.create import Creation, create_table, refuse_taken, 
 from headrace.query.writing.save import Save, first_definition, save, save_options
 from headrace.query.writing.table_write import writing
 
+_OVERWRITE_MODE = "partitionOverwriteMode"
 _MODES = {
     WriteOperation.SAVE_MODE_APPEND: "append",
     WriteOperation.SAVE_MODE_OVERWRITE: "overwrite",
@@ -120,13 +121,25 @@ def _write_files(
     schema = context.engine.schema(rows)
     check_distinct_names(schema)
     options = {key: value for key, value in operation.options.items() if key.lower() != "path"}
+    overwrites = Options(options).text(_OVERWRITE_MODE) or context.settings.own(f"spark.sql.sources.{_OVERWRITE_MODE}")
+    writer_options = {key: value for key, value in options.items() if key.lower() != _OVERWRITE_MODE.lower()}
+    writer_options[_OVERWRITE_MODE] = overwrites or "static"
     try:
         if not context.engine.write_parquet(rows, folder):
             folder.mkdir(exist_ok=True)
             pq.write_table(to_arrow_schema(schema, timezone="UTC").empty_table(), folder / "empty.parquet")
         if path:
             partition_by = list(operation.partitioning_columns)
-            write_files(context.home, folder, file_format, path, options, mode=mode, partition_by=partition_by)
+            write_files(
+                context.home,
+                folder,
+                file_format,
+                path,
+                writer_options,
+                mode=mode,
+                partition_by=partition_by,
+                time_zone=context.settings.time_zone,
+            )
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     if name and not context.catalog.find(Family.TABLE, context.complete(name)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from functools import partial
 from typing import Self
 
 import pyarrow as pa
@@ -21,6 +22,7 @@ from headrace.query.scratch import Scratch
 from headrace.query.settings import Settings
 from headrace.session.activation import activated
 from headrace.session.exceptions import as_spark_errors
+from headrace.session.information_schema import information_schema
 from headrace.session.interceptor import Interceptor
 from headrace.session.service import Service
 from headrace.session.statements import run_sql
@@ -32,6 +34,7 @@ class Session:
 
     def __init__(self, context: QueryContext) -> None:
         self.context = context
+        context.substitutes.append(partial(information_schema, context))
         self.service = Service(context)
         self.spark = _connect(self.service)
         self._closing = ExitStack()
@@ -70,7 +73,7 @@ def open_session(
     connection = Engine(engine)
     settings = Settings(connection)
     settings.update(conf or {})
-    catalog = Catalog(home, open_database(home))
+    catalog = Catalog(home, open_database(home), suggests_names=principal is None)
     return Session(QueryContext(catalog, connection, settings, Scratch(home), principal, principal, groups or {}))
 
 

@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from headrace.errors import did_you_mean, unsupported
 from headrace.plans.cursor import Bindings, Cursor
-from headrace.plans.statements import alterations, inspection, objects, pipelines, settings, upkeep, writes
+from headrace.plans.statements import (
+    alterations,
+    grants,
+    inspection,
+    objects,
+    pipelines,
+    routines,
+    settings,
+    upkeep,
+    writes,
+)
 from headrace.plans.statements.base import CreateReaders, Modifiers, Query, Readers, Statement, choose
 
 __all__ = ["Query", "Statement", "parse_statement"]
@@ -16,7 +26,7 @@ _REFUSED = (
     *("BEGIN", "CALL", "CREATE PROCEDURE", "CREATE FOREIGN", "CREATE POLICY", "CREATE WIDGET", "CREATE BLOOMFILTER"),
     *("CONVERT TO DELTA", "UNDROP", "FSCK", "MSCK", "REPAIR TABLE", "REORG", "GENERATE", "LOAD DATA", "SYNC", "LIST"),
     *("SHOW FUNCTIONS", "SHOW ALL FUNCTIONS", "SHOW SYSTEM FUNCTIONS", "SHOW TABLE EXTENDED", "SHOW TABLES DROPPED"),
-    *("ADD JAR", "ADD FILE", "CACHE SELECT"),
+    *("ADD JAR", "ADD FILE", "CACHE SELECT", "DENY"),
 )
 
 
@@ -59,13 +69,15 @@ def _create(cursor: Cursor) -> Statement:
     return read(cursor, Modifiers(replace, temporary, is_global))
 
 
-_CREATE_READERS: CreateReaders = {**objects.CREATE_READERS}
+_CREATE_READERS: CreateReaders = {**routines.CREATE_READERS, **objects.CREATE_READERS}
 _READERS: Readers = {
     "CREATE": _create,
     **objects.READERS,
     **inspection.READERS,
     **alterations.READERS,
     **upkeep.READERS,
+    **grants.READERS,
+    **routines.READERS,
     **settings.READERS,
     **pipelines.READERS,
 }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
 from pyspark.sql.connect import proto
 from pyspark.sql.types import StringType
 from sqlglot import exp
@@ -16,13 +18,17 @@ class Markers:
 
     def __init__(self, context: QueryContext, sql: proto.SQL | None = None) -> None:
         self._context = context
-        self._named = dict(sql.named_arguments) if sql else {}
-        self._positional = iter(sql.pos_arguments if sql else ())
+        self._named = {name: argument_sql(value) for name, value in sql.named_arguments.items()} if sql else {}
+        self._positional: Iterator[exp.Expr] = map(argument_sql, sql.pos_arguments if sql else ())
+
+    def give(self, names: Sequence[str], values: Sequence[exp.Expr]) -> None:
+        """Literals that markers can take by name or in order."""
+        self._named, self._positional = dict(zip(names, values, strict=True)), iter(values)
 
     def marker(self, name: str | None) -> exp.Expr:
         argument = next(self._positional, None) if name is None else self._named.get(name)
         if argument is not None:
-            return argument_sql(argument)
+            return argument
         if name is not None and (value := self._context.marker_values(name)) is not None:
             return exp.Literal.string(value)
         shown = "?" if name is None else name

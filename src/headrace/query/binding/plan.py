@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from pyspark.sql.connect.proto import Relation
 from sqlglot import exp
@@ -15,10 +16,12 @@ from headrace.plans.cursor import SqlSyntaxError, parse_expression, parse_query
 from headrace.plans.dialect import to_sql
 from headrace.plans.names import lowered, quoted, reference_name, split_name
 from headrace.query import marks
+from headrace.query.binding.functions import inline_functions
 from headrace.query.binding.markers import Markers
 from headrace.query.binding.metadata_columns import carry_metadata
 from headrace.query.binding.session_values import fill_call, fill_sql
 from headrace.query.binding.sql_tables import extract_tables
+from headrace.query.binding.variables import columns_of, fill_variables
 from headrace.query.context import QueryContext, TemporaryView
 from headrace.query.tables import is_path
 
@@ -69,14 +72,15 @@ def _bind_sql(node: Relation, context: QueryContext) -> Relation:
 def _bind_expressions(node: Relation, context: QueryContext) -> Relation:
     """Gives the node, which has moved down a level if its expressions name tables."""
     tables: dict[str, Relation] = {}
+    outer_columns = cache(lambda: [name for rows in walk.inputs(node) for name in columns_of(rows, context)])
     for value in walk.expressions(node):
         if value.HasField("unresolved_function"):
             fill_call(value, context)
         elif value.HasField("expression_string"):
-            # The engine has no tables of its own, so it can safely be the judge of what we cannot parse.
-            with suppress(SqlSyntaxError):
+            # The engine may judge what we cannot parse, but a principal must not get a path past us that way.
+            with suppress(*([SqlSyntaxError] if context.principal is None else [])):
                 tree = parse_expression(value.expression_string.expression, Markers(context))
-                tree, changed = _bind_syntax(tree, tables, context)
+                tree, changed = _bind_syntax(tree, tables, context, outer_columns)
                 if changed:
                     value.expression_string.expression = to_sql(tree)
     if not tables:
@@ -85,7 +89,9 @@ def _bind_expressions(node: Relation, context: QueryContext) -> Relation:
     return node.with_relations.root
 
 
-def _bind_syntax(tree: exp.Expr, tables: dict[str, Relation], context: QueryContext) -> tuple[exp.Expr, bool]:
+def _bind_syntax(
+    tree: exp.Expr, tables: dict[str, Relation], context: QueryContext, outer_columns: Callable[[], list[str]] = list
+) -> tuple[exp.Expr, bool]:
     """Adds to `tables`, and tells whether the tree changed."""
     holder, known = exp.Paren(this=tree), len(tables)
 
@@ -95,8 +101,13 @@ def _bind_syntax(tree: exp.Expr, tables: dict[str, Relation], context: QueryCont
         tables[name] = table
         return name
 
-    filled = fill_sql(holder, context)
+    def bind_body(body: exp.Expr, inner: QueryContext) -> tuple[exp.Expr, list[Relation]]:
+        first = len(tables)
+        return _bind_syntax(body, tables, inner)[0], list(tables.values())[first:]
+
+    filled = fill_variables(holder, context, outer_columns) | fill_sql(holder, context)
     extract_tables(holder, reference, context)
+    filled |= inline_functions(holder, context, bind_body)
     return holder.this.pop(), filled or len(tables) > known
 
 

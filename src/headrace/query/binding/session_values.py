@@ -7,6 +7,7 @@ from collections.abc import Callable
 from sqlglot import exp
 
 from headrace.plans.expressions import Expression, aliased, literal
+from headrace.query.access import identities
 from headrace.query.context import QueryContext
 
 _VALUES: dict[str, Callable[[QueryContext], str]] = {
@@ -14,16 +15,26 @@ _VALUES: dict[str, Callable[[QueryContext], str]] = {
     **dict.fromkeys(("current_schema", "current_database"), lambda context: context.namespace[1]),
     "current_catalog": lambda context: context.namespace[0],
 }
+_MEMBERSHIP = ("is_account_group_member", "is_member")
 _WITHOUT_PARENTHESES = {exp.CurrentUser: "current_user", exp.SessionUser: "session_user"}
 
 
 def fill_sql(tree: exp.Expr, context: QueryContext) -> bool:
     """Whether there was any."""
     found = False
-    for call in list(tree.find_all(exp.Anonymous, *_WITHOUT_PARENTHESES)):
+    for call in reversed(list(tree.find_all(exp.Anonymous, *_WITHOUT_PARENTHESES))):
         name = _WITHOUT_PARENTHESES.get(type(call)) or call.name.lower()
         if name in _VALUES and not call.expressions:
             put(call, exp.Literal.string(_VALUES[name](context)), f"{name}()")
+            found = True
+        elif name in _MEMBERSHIP and len(call.expressions) == 1:
+            groups = map(exp.Literal.string, sorted(identities(context.user, context.groups) - {context.user.lower()}))
+            group = exp.Anonymous(this="lower", expressions=call.expressions)
+            put(
+                call,
+                exp.Paren(this=exp.In(this=group, expressions=list(groups))),
+                f"{name}({group.expressions[0].name})",
+            )
             found = True
     return found
 

@@ -13,7 +13,7 @@ from headrace.plans import relations, walk
 from headrace.plans.dialect import to_sql
 from headrace.plans.names import Name, lowered
 from headrace.query.binding.markers import Markers
-from headrace.query.binding.table_functions import history, table_function
+from headrace.query.binding.table_functions import check_options, history, table_function
 from headrace.query.context import QueryContext
 from headrace.query.tables import is_path
 
@@ -108,6 +108,7 @@ def _named_read(table: exp.Table, markers: Markers) -> Relation:
         for option in hint.expressions:
             is_pair = isinstance(option, exp.EQ)
             options[option.this.name if is_pair else option.name] = markers.text_of(option.right) if is_pair else "true"
+    check_options(options)
     return relations.table(tuple(part.name for part in table.parts), options)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from pyspark.sql.connect.proto import Relation
@@ -11,6 +11,7 @@ from sqlglot import exp
 from headrace.errors import HeadraceError, unsupported
 from headrace.plans import relations
 from headrace.plans.names import split_name
+from headrace.query import marks
 from headrace.query.binding.markers import Markers
 
 #: The format of a read through `read_files`, and the option that asks a table for its history.
@@ -40,8 +41,15 @@ def table_function(table: exp.Table, markers: Markers) -> Relation | None:
         return None
     named = [argument for argument in table.this.expressions if isinstance(argument, exp.Kwarg)]
     options = {".".join(_key_parts(option.this)): markers.text_of(option.expression) for option in named}
+    check_options(options)
     arguments = [argument for argument in table.this.expressions if not isinstance(argument, exp.Kwarg)]
     return _FUNCTIONS[name](Call(name, arguments, options, markers))
+
+
+def check_options(options: Iterable[str]) -> None:
+    for key in options:
+        if key.lower().startswith(marks.OURS):
+            raise HeadraceError("INVALID_OPTIONS", f"The option {key} is reserved.")
 
 
 def history(describe: exp.Describe) -> Relation:

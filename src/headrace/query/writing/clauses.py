@@ -18,6 +18,7 @@ from headrace.plans.names import Name, lowered, quoted
 from headrace.plans.statements.writes import Match
 from headrace.plans.types import find_field
 from headrace.query.execute import schema_of
+from headrace.query.policies import guarded
 from headrace.query.writing.conform import check_no_identity_given, conformed
 from headrace.query.writing.evolution import fitted
 from headrace.query.writing.table_write import TableWrite
@@ -79,6 +80,7 @@ def effects_of(
     write: TableWrite, target: Relation, alias: str, clauses: Sequence[Clause], source: Source | None, evolves: bool
 ) -> Relation:
     """One row for each that a clause takes: its new values, then the file and row that it replaces, and the action."""
+    stored, target = target, r.alias(guarded(target, write.entry, write.context), alias)
     taken: dict[Match, Relation] = {"MATCHED": target}
     if source:
         taken = {
@@ -95,17 +97,24 @@ def effects_of(
         if assignments is None:
             assert source is not None
             assignments = _from_source(write.definition, source, clause.excepted, evolves)
-        effects.append(
-            _effect(write, rows, clause.action, _values(write.definition, alias, clause.action, assignments))
-        )
+        values = _values(write.definition, alias, clause.action, assignments)
+        masked = set(lowered(write.entry.masks)) if write.entry and clause.action == "UPDATE" else set()
+        masked -= {_unqualified(path, alias, write.definition)[0].lower() for path, _ in assignments}
+        effects.append(_effect(write, rows, clause.action, values, stored, masked))
     return r.union(effects)
 
 
-def _effect(write: TableWrite, rows: Relation, action: str, values: dict[str, Expression]) -> Relation:
+def _effect(
+    write: TableWrite, rows: Relation, action: str, values: dict[str, Expression], stored: Relation, masked: set[str]
+) -> Relation:
+    """The `masked` columns, which the clause saw masked and left alone, keep their `stored` values."""
     place = {FILE: t.IntegerType(), ROW: t.LongType()}
     extra = [e.null(kind) if action == "INSERT" else e.cast(e.column(name), kind) for name, kind in place.items()]
     selected = [*values.values(), *extra, e.literal(action)]
     rows = r.select(rows, [e.aliased(value, f"_v{index}") for index, value in enumerate(selected)])
+    if unmasked := {f"_v{index}": e.column(name) for index, name in enumerate(values) if name.lower() in masked}:
+        same = e.all_of(e.call("==", e.column(f"_v{i}"), e.column(name)) for i, name in enumerate(place, len(values)))
+        rows = r.with_columns(r.join(rows, stored, same), unmasked)
     schema = schema_of(rows, write.context)
     given = t.StructType([t.StructField(name, field.dataType) for name, field in zip(values, schema, strict=False)])
     fitted(write.definition, given, may_grow=False, casts=True)

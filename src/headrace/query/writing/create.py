@@ -46,7 +46,7 @@ def create_table(context: QueryContext, name: Name, creation: Creation, rows: Re
             context.catalog.get(Family.TABLE, name)
         if not creation.replace and context.catalog.find(Family.TABLE, name):
             return refuse_taken(name, if_absent=creation.if_absent)
-    with writing(context, name, may_create=True, location=spec.location) as write:
+    with writing(context, name, may_create=True, location=spec.location, reshapes=True) as write:
         if write.snapshot and write.is_listed and not creation.replace:
             return refuse_taken(name, if_absent=creation.if_absent)
         if write.snapshot and not write.is_listed and not creation.replace:

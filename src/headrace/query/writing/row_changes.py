@@ -19,6 +19,7 @@ from headrace.plans import expressions as e
 from headrace.plans import relations as r
 from headrace.plans.expressions import Expression
 from headrace.query.execute import collect
+from headrace.query.policies import guarded, has_policies
 from headrace.query.versions import CHANGE_TYPE
 from headrace.query.writing.clauses import ACTION, FILE, ROW, Clause, Source, check_clauses, effects_of, evolve_for
 from headrace.query.writing.conform import numbered
@@ -43,14 +44,19 @@ def change_rows(
     """Adds the change to the write's transaction. Without a source, every row of the table is MATCHED."""
     check_clauses(clauses)
     transaction = write.transaction
-    if source is None and clauses[0].action == "DELETE" and clauses[0].condition is None:
+    if (
+        source is None
+        and clauses[0].action == "DELETE"
+        and clauses[0].condition is None
+        and not has_policies(write.entry)
+    ):
         transaction.remove(transaction.files)
         return Counts(deleted=transaction.rows_in(transaction.files))
     if source and evolves:
         evolve_for(write, alias, clauses, source)
     files = _files_that_matter(write, alias, clauses, source)
     target = _with_row_numbers(write, files)
-    effects = effects_of(write, r.alias(target, alias), alias, clauses, source, evolves)
+    effects = effects_of(write, target, alias, clauses, source, evolves)
     effects = write.keep(numbered(effects, write.definition))
     counts, changed = _count(write, effects, clauses)
     if not counts:
@@ -90,7 +96,7 @@ def _files_that_matter(
         return files
     numbers: list[int] = []
     for rows in _with_file_numbers(write, files):
-        rows = r.alias(rows, alias)
+        rows = r.alias(guarded(rows, write.entry, write.context), alias)
         found = [r.join(rows, source.rows, source.condition, "LEFT_SEMI")] if source else []
         for clause in clauses:
             if source is None or clause.match == "NOT MATCHED BY SOURCE":

@@ -16,10 +16,11 @@ from headrace.plans import expressions as e
 from headrace.plans import relations
 from headrace.plans.cursor import parse_expression
 from headrace.plans.statements.specs import Check, ColumnSpec, KeySpec, PolicySpec, TableSpec
-from headrace.plans.types import contains_type, relaxed, spark_type
+from headrace.plans.types import contains_type, find_field, relaxed, spark_type, type_sql
 from headrace.query import access
 from headrace.query.context import QueryContext
 from headrace.query.execute import schema_of
+from headrace.query.policies import guarded
 from headrace.query.scans import no_rows
 from headrace.query.tables import find_entry
 from headrace.query.writing.conform import generated_value
@@ -94,9 +95,11 @@ def keys_in(spec: TableSpec) -> list[KeySpec]:
 def entry_with(context: QueryContext, entry: Entry, spec: TableSpec, definition: Definition) -> Entry:
     """The entry with the spec's keys, row filter and masks. A replaced table keeps the policies that it had."""
     entry = with_keys(context, entry.having(keys=()), keys_in(spec), definition)
-    masks = {column.name.lower(): policy_of(context, column.mask) for column in spec.columns if column.mask}
-    row_filter = policy_of(context, spec.row_filter) if spec.row_filter else entry.row_filter
-    return entry.having(row_filter=row_filter, masks={**entry.masks, **masks})
+    entry = entry.having(masks={n: m for n, m in entry.masks.items() if find_field(definition.schema, n)})
+    for column in spec.columns:
+        if column.mask:
+            entry = with_policy(context, entry, definition, column.mask, column.name)
+    return with_policy(context, entry, definition, spec.row_filter) if spec.row_filter else entry
 
 
 def with_keys(context: QueryContext, entry: Entry, specs: Iterable[KeySpec], definition: Definition) -> Entry:
@@ -115,7 +118,23 @@ def with_keys(context: QueryContext, entry: Entry, specs: Iterable[KeySpec], def
     return entry
 
 
-def policy_of(context: QueryContext, spec: PolicySpec) -> Policy:
-    function = context.catalog.get(Family.FUNCTION, context.complete(spec.function), spec.function)
-    access.require(context, function, "EXECUTE")
-    return Policy(function=function.name, arguments=spec.arguments)
+def with_policy(
+    context: QueryContext, entry: Entry, definition: Definition, spec: PolicySpec | None, masked: str | None = None
+) -> Entry:
+    """The entry with this mask on the column, or else this row filter. None removes it."""
+    column, policy = None if masked is None else definition.column(masked), None
+    if spec:
+        function = context.catalog.get(Family.FUNCTION, context.complete(spec.function), spec.function)
+        access.require(context, function, "EXECUTE")
+        for argument in map(parse_expression, spec.arguments):
+            if not isinstance(argument, exp.Column | exp.Literal | exp.Boolean | exp.Null):
+                raise HeadraceError("INVALID_POLICY", "The arguments of a row filter or mask are columns or literals.")
+        policy = Policy(function=function.name, arguments=spec.arguments, type=column and type_sql(column.dataType))
+    if column is None:
+        entry = entry.having(row_filter=policy)
+    else:
+        others = {name: mask for name, mask in entry.masks.items() if name.lower() != column.name.lower()}
+        entry = entry.having(masks=others | ({column.name: policy} if policy else {}))
+    if policy:
+        schema_of(guarded(no_rows(definition.schema), entry, context), context)
+    return entry

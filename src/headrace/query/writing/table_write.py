@@ -27,6 +27,7 @@ from headrace.plans.names import Name
 from headrace.query import access
 from headrace.query.context import QueryContext
 from headrace.query.execute import collect, materialise, prepare
+from headrace.query.policies import has_policies
 from headrace.query.scans import file_rows
 from headrace.query.tables import Table, find_table, is_path, table_of
 from headrace.query.writing.conform import identity_columns
@@ -131,11 +132,14 @@ def writing(
     *,
     may_create: bool = False,
     location: str | None = None,
-    privilege: str = "MODIFY",
+    reshapes: bool = False,
     pipeline: str | None = None,
     changes_rows: bool = True,
 ) -> Iterator[TableWrite]:
-    """Waits for other writers of the table, or of delta.`path`. `pipeline` is the id of the one that is writing."""
+    """Waits for other writers of the table, or of delta.`path`. `pipeline` is the id of the one that is writing.
+
+    A write that `reshapes` the table could move data out from under its masks or filter, so it takes their owner.
+    """
     with ExitStack() as stack:
         whole = name if is_path(name) else context.complete(name)
         if not is_path(name):
@@ -144,7 +148,9 @@ def writing(
         if is_new:
             table = _new_table(context, whole, location, pipeline)
         else:
-            table = find_table(context, whole if may_create else name, privilege)
+            table = find_table(context, whole if may_create else name, "MODIFY")
+            if reshapes and table.entry and has_policies(table.entry):
+                access.require(context, table.entry, "MANAGE")
             if changes_rows:
                 _check_writer(table, pipeline)
         if table.entry is None:

@@ -11,10 +11,36 @@ from headrace.query.binding import Markers, bind
 from headrace.query.binding.plan import with_given_frames
 from headrace.query.context import QueryContext
 from headrace.query.execute import schema_of
-from headrace.session.statements import alter, describe, objects, settings, show, upkeep, views, writes
+from headrace.session.statements import (
+    alter,
+    describe,
+    functions,
+    grants,
+    objects,
+    settings,
+    show,
+    upkeep,
+    variables,
+    views,
+    writes,
+)
 from headrace.session.statements.dispatch import run
 
-__all__ = ["alter", "describe", "objects", "run", "run_sql", "settings", "show", "upkeep", "views", "writes"]
+__all__ = [
+    "alter",
+    "describe",
+    "functions",
+    "grants",
+    "objects",
+    "run",
+    "run_sql",
+    "settings",
+    "show",
+    "upkeep",
+    "variables",
+    "views",
+    "writes",
+]
 
 
 def run_sql(sql: Relation, context: QueryContext) -> Relation:

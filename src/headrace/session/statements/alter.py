@@ -13,7 +13,7 @@ from headrace.plans.statements.specs import KeySpec
 from headrace.query import access
 from headrace.query.context import QueryContext
 from headrace.query.tables import is_path
-from headrace.query.writing.specs import policy_of, with_keys
+from headrace.query.writing.specs import with_keys, with_policy
 from headrace.query.writing.table_write import writing
 from headrace.session.statements.alter_table import alter_table
 from headrace.session.statements.describe import shape_of
@@ -28,7 +28,7 @@ def _alter(statement: a.Alter, context: QueryContext) -> None:
     entry = None if is_path(statement.name) else entry_named(context, statement.kind, statement.name)
     own = [change for change in statement.alterations if entry and _is_for_entry(change, entry)]
     if others := [change for change in statement.alterations if change not in own]:
-        with writing(context, statement.name, changes_rows=False) as write:
+        with writing(context, statement.name, changes_rows=False, reshapes=True) as write:
             alter_table(write, others)
     for change in own:
         assert entry is not None
@@ -73,12 +73,7 @@ def _altered(entry: Entry, change: a.Alteration, context: QueryContext) -> Entry
         case a.SetTags():
             return entry.having(tags=_merged(entry.tags, change.tags))
         case a.SetPolicy() if is_table and entry.kind != Kind.VIEW:
-            policy = change.policy and policy_of(context, change.policy)
-            return (
-                entry.having(masks=_merged(entry.masks, {column: policy}))
-                if column
-                else entry.having(row_filter=policy)
-            )
+            return with_policy(context, entry, shape_of(context, entry.name), change.policy, column)
         case a.AddConstraint(KeySpec() as key) if is_delta(entry):
             return with_keys(context, entry, [key], shape_of(context, entry.name))
         case a.DropConstraint():

@@ -202,7 +202,7 @@ def _index(struct: t.StructType, name: str) -> int:
 def _follow_columns(write: TableWrite, changes: Sequence[a.Alteration], *, keep_old: bool) -> None:
     """Moves masks, tags and keys to renamed columns, and takes them from dropped ones."""
     moves = {
-        change.column[0].lower(): change.name.lower() if isinstance(change, a.RenameColumn) else None
+        change.column[0].lower(): change.name if isinstance(change, a.RenameColumn) else None
         for change in changes
         if isinstance(change, a.RenameColumn | a.DropColumn) and len(change.column) == 1
     }
@@ -211,7 +211,7 @@ def _follow_columns(write: TableWrite, changes: Sequence[a.Alteration], *, keep_
         updates = {}
         for field in ("masks", "column_tags"):
             old = getattr(entry, field)
-            moved = {moves.get(name, name): value for name, value in old.items() if moves.get(name, name)}
+            moved = {new: value for name, value in old.items() if (new := moves.get(name.lower(), name))}
             updates[field] = old | moved if keep_old else moved
         columns = [(key, tuple(moves.get(name.lower(), name) for name in key.columns)) for key in entry.keys]
         kept = tuple(key.model_copy(update={"columns": names}) for key, names in columns if None not in names)

@@ -75,6 +75,9 @@ def _drop(statement: Drop, context: QueryContext) -> None:
     if statement.kind in ("view", "table") and lowered(statement.name) in context.temporary_views:
         del context.temporary_views[lowered(statement.name)]
         return
+    if statement.kind == "function" and lowered(statement.name) in context.temporary_functions:
+        del context.temporary_functions[lowered(statement.name)]
+        return
     if statement.if_exists and not context.catalog.find(*whole_name(context, statement.kind, statement.name)):
         return
     entry = entry_named(context, statement.kind, statement.name)

@@ -95,7 +95,7 @@ def _vacuum(statement: Vacuum, context: QueryContext) -> Relation:
 
 @run.register
 def _restore(statement: Restore, context: QueryContext) -> Relation:
-    with writing(context, statement.name) as write:
+    with writing(context, statement.name, reshapes=True) as write:
         latest, transaction, version = write.snapshot, write.transaction, statement.version
         assert latest is not None
         if statement.timestamp is not None:

@@ -17,6 +17,7 @@ from headrace.plans.statements.objects import CreateView
 from headrace.plans.statements.specs import ColumnSpec
 from headrace.query import access
 from headrace.query.binding import bind
+from headrace.query.binding.table_functions import check_options
 from headrace.query.context import GLOBAL_TEMP, QueryContext, TemporaryView
 from headrace.query.execute import schema_of
 from headrace.query.writing.specs import column_of
@@ -28,6 +29,7 @@ def _create_view(statement: CreateView, context: QueryContext) -> None:
     spec, modifiers = statement.spec, statement.modifiers
     if statement.query is None:
         schema = t.StructType([column_of(column) for column in spec.columns]) if spec.columns else None
+        check_options(spec.options)
         rows = relations.source(spec.format or "", [], spec.options, schema)
     elif not modifiers.temporary:
         return _store(statement, statement.query, context)

@@ -1,0 +1,132 @@
+"""SQL functions, variables and EXECUTE IMMEDIATE."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from headrace.errors import unsupported
+from headrace.plans.cursor import Cursor
+from headrace.plans.names import Name
+from headrace.plans.statements.base import CreateReaders, Modifiers, Readers, Statement
+from headrace.plans.statements.specs import ColumnSpec, read_column
+
+_TRAITS = (
+    "LANGUAGE SQL",
+    "DETERMINISTIC",
+    "NOT DETERMINISTIC",
+    "CONTAINS SQL",
+    "READS SQL DATA",
+    "SQL SECURITY DEFINER",
+)
+
+
+@dataclass(frozen=True)
+class CreateFunction(Statement):
+    name: Name
+    modifiers: Modifiers
+    if_absent: bool
+    parameters: list[ColumnSpec]
+    #: A type, or the columns of a table, which may be left to the body.
+    returns: exp.DataType | list[ColumnSpec] | None
+    comment: str | None
+    body: exp.Expr
+
+
+@dataclass(frozen=True)
+class Declare(Statement):
+    names: list[Name]
+    replace: bool
+    type: exp.DataType | None
+    default: exp.Expr | None
+
+
+@dataclass(frozen=True)
+class SetVariables(Statement):
+    """To the columns of the query's one row."""
+
+    names: list[Name]
+    query: exp.Expr
+
+
+@dataclass(frozen=True)
+class DropVariable(Statement):
+    name: Name
+    if_exists: bool
+
+
+@dataclass(frozen=True)
+class ExecuteImmediate(Statement):
+    text: exp.Expr
+    into: list[Name]
+    arguments: list[exp.Expr]
+
+
+def _create_function(cursor: Cursor, modifiers: Modifiers) -> Statement:
+    def columns() -> list[ColumnSpec]:
+        found = [] if cursor.accept("( )") else cursor.listed(lambda: read_column(cursor))
+        return found if all(column.type for column in found) else cursor.fail("each name needs a type")
+
+    if_absent, name = bool(cursor.accept("IF NOT EXISTS")), cursor.name()
+    parameters, comment = [] if cursor.at("AS") else columns(), None
+    returns: exp.DataType | list[ColumnSpec] | None = None
+    while not cursor.accept("RETURN"):
+        if cursor.accept("RETURNS TABLE"):
+            returns = columns() if cursor.at("(") else []
+        elif cursor.accept("RETURNS"):
+            returns = cursor.data_type()
+        elif cursor.accept("COMMENT"):
+            comment = cursor.text()
+        elif not cursor.accept(*_TRAITS):
+            if cursor.at("LANGUAGE", "AS"):
+                raise unsupported("functions in a language other than SQL", "Register a Python one with spark.udf.")
+            cursor.fail("expected RETURN")
+    is_query = isinstance(returns, list) or cursor.at("SELECT", "WITH")
+    body = cursor.query() if is_query else cursor.value()
+    return CreateFunction(name, modifiers, if_absent, parameters, returns, comment, body)
+
+
+def _declare(cursor: Cursor) -> Statement:
+    replace = bool(cursor.accept("OR REPLACE"))
+    cursor.accept("VARIABLE", "VAR")
+    names = cursor.separated(cursor.name)
+    data_type = None if cursor.at("DEFAULT", "=") else cursor.data_type()
+    return Declare(names, replace, data_type, cursor.value() if cursor.accept("DEFAULT", "=") else None)
+
+
+def _set_variables(cursor: Cursor) -> Statement:
+    def assignment() -> tuple[Name, exp.Expr]:
+        name = cursor.name()
+        cursor.expect("=")
+        return name, cursor.value()
+
+    if cursor.at("("):
+        names = cursor.listed(cursor.name)
+        cursor.expect("=")
+        return SetVariables(names, cursor.wrapped(cursor.query))
+    pairs = cursor.separated(assignment)
+    return SetVariables([name for name, _ in pairs], exp.Select(expressions=[value for _, value in pairs]))
+
+
+def _drop_variable(cursor: Cursor) -> Statement:
+    if_exists = bool(cursor.accept("IF EXISTS"))
+    return DropVariable(cursor.name(), if_exists)
+
+
+def _execute(cursor: Cursor) -> Statement:
+    text = cursor.operand()
+    into = cursor.separated(cursor.name) if cursor.accept("INTO") else []
+    if not cursor.accept("USING"):
+        return ExecuteImmediate(text, into, [])
+    arguments = cursor.attempt(lambda: cursor.listed(cursor.aliased_value)) or cursor.separated(cursor.aliased_value)
+    return ExecuteImmediate(text, into, arguments)
+
+
+CREATE_READERS: CreateReaders = {"FUNCTION": _create_function}
+READERS: Readers = {
+    "DECLARE": _declare,
+    **dict.fromkeys(("SET VAR", "SET VARIABLE"), _set_variables),
+    **{f"DROP {a} {b}": _drop_variable for a in ("TEMPORARY", "TEMP") for b in ("VARIABLE", "VAR")},
+    "EXECUTE IMMEDIATE": _execute,
+}

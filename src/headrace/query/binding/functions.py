@@ -1,0 +1,139 @@
+"""Calls of SQL functions, replaced by their bodies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+
+from pyspark.sql.connect import proto
+from pyspark.sql.connect.proto import Relation
+from sqlglot import exp
+
+from headrace.errors import HeadraceError, unsupported
+from headrace.lake.entries import Entry, Family
+from headrace.plans import walk
+from headrace.plans.cursor import Cursor, parse_expression, parse_query
+from headrace.plans.dialect import to_sql
+from headrace.plans.names import Name, is_reference, lowered
+from headrace.query import access, marks
+from headrace.query.binding.session_values import put
+from headrace.query.binding.variables import with_fields
+from headrace.query.context import QueryContext
+
+#: Binds a function's body in a context, and gives it with the tables that it reads.
+BindBody = Callable[[exp.Expr, QueryContext], tuple[exp.Expr, list[Relation]]]
+
+_VOLATILE = ("rand", "randn", "random", "uuid", "uniform", "randstr", "shuffle", "monotonically_increasing_id")
+_CALLING_JAVA = ("reflect", "try_reflect", "java_method")
+
+
+def inline_functions(tree: exp.Expr, context: QueryContext, bind_body: BindBody) -> bool:
+    """Whether there was any. The rest of the tree is bound already."""
+    stored = cache(lambda: {entry.name[2]: entry for entry in context.catalog.list(Family.FUNCTION, context.namespace)})
+    found = False
+    for call in reversed(list(tree.find_all(exp.Anonymous))):
+        name, site = _call_site(call)
+        if name[-1] in _CALLING_JAVA and context.authority is not None:
+            raise access.denied(context, "EXECUTE", f"the function {name[-1]}")
+        function = context.temporary_functions.get(name)
+        if not function and len(name) == 1 and name[0] in stored() and not _is_built_in(name[0]):
+            function = stored()[name[0]]
+        elif len(name) > 1 and name[-2] != "builtin":
+            function = context.catalog.get(Family.FUNCTION, context.complete(name), name)
+        if function:
+            _inline(function, call, site, context, bind_body)
+            found = True
+    return found
+
+
+def _call_site(call: exp.Anonymous) -> tuple[Name, exp.Expr]:
+    """The function's name, and the node that spells the whole call."""
+    parent = call.parent
+    if isinstance(parent, exp.Table) and parent.this is call:
+        return lowered(part.name for part in parent.parts), parent
+    if isinstance(parent, exp.Dot) and parent.expression is call:
+        return lowered([*(part.name for part in parent.this.find_all(exp.Identifier, bfs=False)), call.name]), parent
+    return (call.name.lower(),), call
+
+
+def _is_built_in(name: str) -> bool:
+    from pyspark.sql import functions
+
+    return hasattr(functions, name)
+
+
+def _inline(function: Entry, call: exp.Anonymous, site: exp.Expr, context: QueryContext, bind_body: BindBody) -> None:
+    gives_table = function.returns is None
+    if gives_table != isinstance(site, exp.Table) and not isinstance(site.parent, exp.Lateral):
+        name = "NOT_A_SCALAR_FUNCTION" if gives_table else "NOT_A_TABLE_FUNCTION"
+        raise HeadraceError(name, f"{function.dotted} gives {'a table' if gives_table else 'a value, not a table'}.")
+    is_temporary = len(function.name) == 1
+    if not is_temporary:
+        access.require(context, function, "EXECUTE")
+    inner = context.within(function.name, function.namespace) if is_temporary else context.as_owner_of(function)
+    assert function.body is not None
+    body, tables = bind_body(parse_query(function.body) if gives_table else parse_expression(function.body), inner)
+    for read in (read for table in tables for read in walk.reads(table)):
+        marks.read_as(read, inner.authority)
+    arguments = _arguments(function, call)
+    holder = exp.Paren(this=body)
+    uses = [c for c in holder.find_all(exp.Column) if len(c.parts) > 1 and c.parts[0].name == marks.PARAMETER]
+    _avoid_capture(holder, tables, list(arguments.values()))
+    for name, argument in arguments.items():
+        own = [use for use in uses if use.parts[1].name == name]
+        if len(own) > 1 and any(
+            inner_call.name.lower() in _VOLATILE for inner_call in argument.find_all(exp.Anonymous)
+        ):
+            raise unsupported(f"a random value as an argument of {function.dotted}", "Make it a column first.")
+        for use in own:
+            put(use, with_fields(argument.copy(), [part.name for part in use.parts[2:]]), use.name)
+    if not gives_table:
+        return put(site, holder, f"{function.dotted}({', '.join(map(to_sql, call.expressions))})")
+    alias = site.args.get("alias") or exp.TableAlias(this=exp.to_identifier(function.name[-1], quoted=True))
+    if not alias.columns:
+        alias.set("columns", [exp.to_identifier(column.name, quoted=True) for column in function.columns])
+    if isinstance(site.parent, exp.Lateral):
+        alias = alias.copy() if not site.parent.alias else None
+    site.replace(exp.Subquery(this=holder.this, alias=alias, joins=site.args.get("joins")))
+    return None
+
+
+def _arguments(function: Entry, call: exp.Anonymous) -> dict[str, exp.Expr]:
+    """By the parameter's lower-case name, cast to its type."""
+    names = lowered(parameter.name for parameter in function.parameters)
+    positional = [value for value in call.expressions if not isinstance(value, exp.Kwarg)]
+    given = dict(zip(names, positional, strict=False))
+    given |= {value.this.name.lower(): value.expression for value in call.expressions if isinstance(value, exp.Kwarg)}
+    required = {name for name, parameter in zip(names, function.parameters, strict=True) if parameter.default is None}
+    if len(given) != len(call.expressions) or not required <= given.keys() <= set(names):
+        message = (
+            f"{function.dotted} takes ({', '.join(names)}), which the {len(call.expressions)} arguments do not fit."
+        )
+        raise HeadraceError("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message)
+    return {
+        name: exp.Cast(
+            this=given[name].copy() if name in given else parse_expression(parameter.default or ""),
+            to=Cursor(parameter.type or "").data_type(),
+        )
+        for name, parameter in zip(names, function.parameters, strict=True)
+    }
+
+
+def _avoid_capture(body: exp.Expr, tables: list[Relation], arguments: list[exp.Expr]) -> None:
+    """Renames whatever the body defines under a name that an argument uses, which would otherwise take it over."""
+    used = {name.name.lower() for argument in arguments for name in argument.find_all(exp.Identifier)}
+    new_names = {name: f"{name}__inner" for name in sorted(used) if name != marks.PARAMETER and not is_reference(name)}
+    aliases = set(lowered(alias.name for alias in body.find_all(exp.TableAlias)))
+    for name in list(body.find_all(exp.Identifier)):
+        parent = name.parent
+        if isinstance(parent, exp.Column):
+            first, *others = parent.parts
+            is_qualified = first.name.lower().removesuffix("__inner") in aliases
+            is_field = name is not first and not (is_qualified and name is others[0])
+        else:
+            is_field = isinstance(parent, exp.ColumnDef) or (isinstance(parent, exp.Dot) and parent.expression is name)
+        if not is_field and name.name.lower() in new_names:
+            name.set("this", new_names[name.name.lower()])
+    renames = [proto.WithColumnsRenamed.Rename(col_name=old, new_col_name=new) for old, new in new_names.items()]
+    for table in tables if renames else ():
+        table.CopyFrom(Relation(with_columns_renamed=proto.WithColumnsRenamed(input=table, renames=renames)))

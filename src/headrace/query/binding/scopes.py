@@ -1,0 +1,54 @@
+"""Whether a bare name in SQL is a column, which wins over a variable or a function's parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from sqlglot import exp
+
+from headrace.plans.names import lowered
+
+#: The names of a table's columns.
+ColumnsOf = Callable[[exp.Table], list[str]]
+
+_SEE_ALIASES = ("order", "sort", "group", "having", "qualify")
+
+
+def is_column(name: exp.Column, columns_of: ColumnsOf) -> bool:
+    """By the queries around it."""
+    wanted = name.parts[0].name.lower()
+    path: list[exp.Expr] = [name]
+    while parent := path[-1].parent:
+        child = path[-1]
+        if isinstance(parent, exp.Select) and child.arg_key != "with_":
+            sources = list(_sources(parent))
+            is_inside_source = any(node is source for node in path for source in sources)
+            seen = [] if is_inside_source else [n for source in sources for n in _names(source, columns_of)]
+            seen += [source.alias_or_name for source in sources if len(name.parts) > 1]
+            earlier = parent.expressions[: child.index] if child.arg_key == "expressions" else []
+            seen += [value.alias for value in (parent.expressions if child.arg_key in _SEE_ALIASES else earlier)]
+            if wanted in lowered(seen):
+                return True
+        path.append(parent)
+    return False
+
+
+def _sources(select: exp.Select) -> Iterator[exp.Expr]:
+    for clause in (select.args.get("from_"), *(select.args.get("joins") or ())):
+        if clause:
+            yield clause.this
+    yield from select.args.get("laterals") or ()
+
+
+def _names(source: exp.Expr, columns_of: ColumnsOf) -> list[str]:
+    if source.alias_column_names:
+        return source.alias_column_names
+    if isinstance(source, exp.Table):
+        named = [cte for cte in source.root().find_all(exp.CTE) if cte.alias.lower() == source.name.lower()]
+        cte = next((cte for cte in named if not source.db and not any(t is source for t in cte.walk())), None)
+        return _names(cte, columns_of) if cte else columns_of(source)
+    if isinstance(source, exp.Select):
+        starred = [n for inner in _sources(source) for n in _names(inner, columns_of)] if source.is_star else []
+        return [*source.named_selects, *starred]
+    has_inner = isinstance(source, exp.Subquery | exp.CTE | exp.SetOperation | exp.Stream | exp.Lateral)
+    return _names(source.this, columns_of) if has_inner else []

@@ -1,0 +1,55 @@
+"""Session variables in SQL."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from pyspark.sql.connect.proto import Relation
+from sqlglot import exp
+
+from headrace.plans import relations
+from headrace.plans.names import Name, lowered
+from headrace.query.binding.scopes import is_column
+from headrace.query.binding.session_values import put
+from headrace.query.context import QueryContext
+
+
+def fill_variables(tree: exp.Expr, context: QueryContext, outer_columns: Callable[[], list[str]]) -> bool:
+    """Whether there was any. `outer_columns` are those of the rows that the tree is an expression on."""
+    found = False
+    for column in list(tree.find_all(exp.Column)) if context.variables else ():
+        written = tuple(part.name for part in column.parts)
+        name, *fields = unqualified(written)
+        if not (variable := context.variables.get(name.lower())):
+            continue
+        is_bare = written[0] == name
+        if is_bare and (
+            is_column(column, lambda t: table_columns(t, context)) or name.lower() in lowered(outer_columns())
+        ):
+            continue
+        put(column, with_fields(variable.value.copy(), fields), written[-1])
+        found = True
+    return found
+
+
+def unqualified(name: Name) -> Name:
+    """Without `session.` or `system.session.`."""
+    prefix = next((p for p in (("session",), ("system", "session")) if lowered(name[:-1][: len(p)]) == p), ())
+    return name[len(prefix) :]
+
+
+def with_fields(value: exp.Expr, fields: list[str]) -> exp.Expr:
+    for field in fields:
+        value = exp.Dot(this=exp.Paren(this=value), expression=exp.to_identifier(field, quoted=True))
+    return value
+
+
+def table_columns(table: exp.Table, context: QueryContext) -> list[str]:
+    bare = exp.Table(**{key: table.args[key].copy() for key in ("this", "db", "catalog") if table.args.get(key)})
+    return columns_of(relations.sql(exp.select("*").from_(bare)), context)
+
+
+def columns_of(rows: Relation, context: QueryContext) -> list[str]:
+    from headrace.query.execute import schema_of  # Executing binds in turn.
+
+    return schema_of(rows, context).names

@@ -1,0 +1,120 @@
+"""CREATE FUNCTION."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from pyspark.sql import types as t
+from sqlglot import exp
+
+from headrace.errors import HeadraceError
+from headrace.lake.catalog import already_exists
+from headrace.lake.entries import Entry, Family, Parameter
+from headrace.plans import relations
+from headrace.plans.dialect import to_sql
+from headrace.plans.literals import cast_sql
+from headrace.plans.names import lowered
+from headrace.plans.statements.routines import CreateFunction
+from headrace.plans.statements.specs import ColumnSpec
+from headrace.plans.types import relaxed, spark_type, type_sql
+from headrace.query import access, marks
+from headrace.query.binding.scopes import is_column
+from headrace.query.binding.session_values import put
+from headrace.query.binding.variables import table_columns, with_fields
+from headrace.query.context import QueryContext
+from headrace.query.execute import schema_of
+from headrace.session.statements.dispatch import run
+
+
+@run.register
+def _create_function(statement: CreateFunction, context: QueryContext) -> None:
+    is_temporary = statement.modifiers.temporary
+    name = lowered(statement.name[-1:]) if is_temporary else context.complete(statement.name)
+    old = context.temporary_functions.get(name) if is_temporary else context.catalog.find(Family.FUNCTION, name)
+    if old and statement.if_absent:
+        return
+    if old and not statement.modifiers.replace:
+        raise already_exists(Family.FUNCTION, name)
+    if not is_temporary:
+        access.require_create(context, Family.FUNCTION, name)
+        if old:
+            access.require(context, old, "MANAGE")
+    function = Entry(
+        family=Family.FUNCTION,
+        name=name,
+        owner=old.owner if old else context.authority,
+        comment=statement.comment,
+        text=to_sql(statement.body),
+        namespace=context.namespace,
+        parameters=tuple(map(_parameter, statement.parameters)),
+        grants=old.grants if old else {},
+    )
+    inner = context.within(name, context.namespace) if is_temporary else context.as_owner_of(function)
+    # Whoever writes the body must be allowed to read what it reads, and it then runs as its owner.
+    function = _with_body(function, statement, replace(inner, authority=context.authority))
+    if is_temporary:
+        context.temporary_functions[name] = function
+    elif old:
+        context.catalog.change(Family.FUNCTION, name, lambda _: function.having(owner=context.authority or old.owner))
+    else:
+        context.catalog.add(function, if_absent=statement.if_absent)
+
+
+def _parameter(spec: ColumnSpec) -> Parameter:
+    return Parameter(name=spec.name, type=type_sql(_type_of(spec)), default=spec.default, comment=spec.comment)
+
+
+def _type_of(spec: ColumnSpec) -> t.DataType:
+    assert spec.type is not None
+    return relaxed(spark_type(spec.type))
+
+
+def _with_body(function: Entry, statement: CreateFunction, context: QueryContext) -> Entry:
+    """The body as calls take it: its parameters told from columns, and its result of the declared type."""
+    returns, types = statement.returns, {spec.name.lower(): _type_of(spec) for spec in statement.parameters}
+    body = statement.body.copy()
+    is_bare_query = isinstance(body, exp.Select | exp.SetOperation) and not isinstance(returns, list)
+    holder = exp.Paren(this=exp.Subquery(this=body) if is_bare_query else body)
+    if is_bare_query and isinstance(body, exp.Select) and [key for key, v in body.args.items() if v] == ["expressions"]:
+        holder = exp.Paren(this=body.expressions[0].unalias())
+    _mark_parameters(holder, function, context)
+    probe = holder.copy()
+    for use in [column for column in probe.find_all(exp.Column) if column.parts[0].name == marks.PARAMETER]:
+        _, name, *fields = (part.name for part in use.parts)
+        put(use, with_fields(cast_sql(exp.Null(), types[name]), fields), use.name)
+    query = probe.this if isinstance(returns, list) else exp.Select(expressions=[probe.this])
+    given = schema_of(relations.sql(query), context)
+    if not isinstance(returns, list):
+        result = relaxed(spark_type(returns) if returns else given[0].dataType)
+        value = holder.this if result == relaxed(given[0].dataType) else cast_sql(holder.this, result)
+        return function.having(returns=type_sql(result), body=to_sql(value))
+    if returns and len(returns) != len(given):
+        message = f"{len(returns)} columns are declared, but the query has {len(given)}."
+        raise HeadraceError("USER_DEFINED_FUNCTIONS.RETURN_COLUMN_COUNT_MISMATCH", message)
+    columns = list(map(_parameter, returns)) or [Parameter(name=c.name, type=type_sql(c.dataType)) for c in given]
+    positions = [exp.to_identifier(f"_c{index}") for index in range(len(given))]
+    rows = exp.Subquery(this=holder.this, alias=exp.TableAlias(this=exp.to_identifier("result"), columns=positions))
+    values = [
+        exp.alias_(cast_sql(exp.column(position.name), _type_of(spec)), spec.name, quoted=True)
+        for position, spec in zip(positions, returns, strict=False)
+    ]
+    return function.having(
+        columns=tuple(columns), body=to_sql(exp.select(*values).from_(rows) if values else holder.this)
+    )
+
+
+def _mark_parameters(body: exp.Expr, function: Entry, context: QueryContext) -> None:
+    def columns_of(table: exp.Table) -> list[str]:
+        return [] if isinstance(table.this, exp.Func) else table_columns(table, context)
+
+    parameters = lowered(parameter.name for parameter in function.parameters)
+    uses = []
+    for column in body.find_all(exp.Column):
+        path = [part.name for part in column.parts]
+        if len(path) > 1 and path[0].lower() == function.name[-1] and path[1].lower() in parameters:
+            uses.append((column, path[1:]))
+        elif path[0].lower() in parameters and not is_column(column, columns_of):
+            uses.append((column, path))
+    for column, (name, *fields) in uses:
+        parts = [exp.to_identifier(part, quoted=True) for part in (marks.PARAMETER, name.lower(), *fields)]
+        column.replace(exp.Column(**dict(zip(("this", "table", "db", "catalog"), reversed(parts), strict=False))))

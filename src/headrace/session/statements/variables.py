@@ -1,0 +1,107 @@
+"""DECLARE, SET VAR and EXECUTE IMMEDIATE."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from pyspark.sql import types as t
+from pyspark.sql.connect.proto import Relation
+from sqlglot import exp
+
+from headrace.errors import HeadraceError
+from headrace.plans import expressions as e
+from headrace.plans import relations
+from headrace.plans.literals import typed_sql
+from headrace.plans.names import Name, quoted
+from headrace.plans.statements import Query, parse_statement
+from headrace.plans.statements.routines import Declare, DropVariable, ExecuteImmediate, SetVariables
+from headrace.plans.statements.writes import is_default
+from headrace.plans.types import relaxed, spark_type
+from headrace.query.binding import Markers, bind
+from headrace.query.binding.variables import unqualified
+from headrace.query.context import QueryContext, Variable
+from headrace.query.execute import collect, schema_of
+from headrace.session.statements.dispatch import run
+
+
+@run.register
+def _declare(statement: Declare, context: QueryContext) -> None:
+    default = statement.default or exp.Null()
+    query = relations.sql(exp.Select(expressions=[default.copy()]))
+    data_type = relaxed(spark_type(statement.type) if statement.type else schema_of(query, context)[0].dataType)
+    (value,) = _row(query, [data_type], context)
+    for name in statement.names:
+        if _key(name) in context.variables and not statement.replace:
+            raise HeadraceError("VARIABLE_ALREADY_EXISTS", f"The variable {quoted(name)} already exists.")
+        context.variables[_key(name)] = Variable(data_type, value, default)
+
+
+@run.register
+def _set_variables(statement: SetVariables, context: QueryContext) -> None:
+    query = statement.query.copy()
+    for name, value in zip(statement.names, list(query.expressions), strict=False):
+        if is_default(value):
+            value.replace(_variable(name, context).default.copy())
+    _assign(statement.names, relations.sql(query), context)
+
+
+@run.register
+def _drop_variable(statement: DropVariable, context: QueryContext) -> None:
+    if not statement.if_exists:
+        _variable(statement.name, context)
+    context.variables.pop(_key(statement.name), None)
+
+
+@run.register
+def _execute(statement: ExecuteImmediate, context: QueryContext) -> Relation | None:
+    values: list[exp.Expr] = []
+    if statement.arguments:
+        query = relations.sql(exp.Select(expressions=[argument.copy() for argument in statement.arguments]))
+        values = _row(query, [field.dataType for field in schema_of(query, context)], context)
+    markers = Markers(context)
+    text = markers.text_of(statement.text)
+    markers.give([argument.alias_or_name for argument in statement.arguments], values)
+    inner = parse_statement(text, markers)
+    if not isinstance(inner, Query):
+        if statement.into:
+            raise HeadraceError("INVALID_STATEMENT_FOR_EXECUTE_INTO", "Only a query's result can go INTO variables.")
+        return run(inner, context)
+    rows = bind(relations.sql(inner.query), context)
+    if statement.into:
+        _assign(statement.into, rows, context)
+        return None
+    schema_of(rows, context)
+    return rows
+
+
+def _assign(names: list[Name], query: Relation, context: QueryContext) -> None:
+    variables = [_variable(name, context) for name in names]
+    values = _row(query, [variable.type for variable in variables], context)
+    for name, variable, value in zip(names, variables, values, strict=True):
+        context.variables[_key(name)] = replace(variable, value=value)
+
+
+def _row(query: Relation, types: list[t.DataType], context: QueryContext) -> list[exp.Expr]:
+    """The query's one row, as literals of these types; NULLs if it has none."""
+    if len(schema_of(query, context)) != len(types):
+        raise HeadraceError(
+            "ASSIGNMENT_ARITY_MISMATCH", f"The query must have {len(types)} columns, one for each variable."
+        )
+    names = [f"_c{index}" for index in range(len(types))]
+    values = [e.aliased(e.cast(e.column(name), kind), name) for name, kind in zip(names, types, strict=True)]
+    rows = collect(relations.limit(relations.select(relations.renamed(query, names), values), 2), context).to_pylist()
+    if len(rows) > 1:
+        raise HeadraceError(
+            "ROW_SUBQUERY_TOO_MANY_ROWS", "The query that gives variables their values has several rows."
+        )
+    return [typed_sql(rows[0][name] if rows else None, kind) for name, kind in zip(names, types, strict=True)]
+
+
+def _key(name: Name) -> str:
+    return ".".join(unqualified(name)).lower()
+
+
+def _variable(name: Name, context: QueryContext) -> Variable:
+    if variable := context.variables.get(_key(name)):
+        return variable
+    raise HeadraceError("UNRESOLVED_VARIABLE", f"There is no variable {quoted(name)}.", {"variableName": quoted(name)})

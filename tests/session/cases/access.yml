@@ -1,0 +1,119 @@
+each level must be granted, and grants are inherited:
+  - CREATE TABLE t AS SELECT 1 AS n
+  - &denied {sql: SELECT * FROM t, as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - GRANT SELECT ON SCHEMA default TO staff
+  - *denied
+  - GRANT USE CATALOG ON CATALOG main TO `account users`
+  - *denied
+  - GRANT USE_SCHEMA ON CATALOG main TO ana
+  - {sql: SELECT * FROM t, as: ana, rows: [[1]]}
+  - {sql: SELECT * FROM t, as: bo, error: INSUFFICIENT_PERMISSIONS}
+  - {sql: SHOW GRANTS ON t, rows: [[staff, SELECT, SCHEMA, main.default]]}
+  - {sql: INSERT INTO t VALUES (2), as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - GRANT MODIFY ON TABLE t TO ana
+  - {sql: INSERT INTO t VALUES (2), as: ana, rows: [[1, 1]]}
+  - {sql: DROP TABLE t, as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - {sql: GRANT SELECT ON t TO bo, as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - REVOKE ALL PRIVILEGES ON SCHEMA default FROM staff
+  - *denied
+  - {sql: GRANT READ VOLUME ON t TO ana, error: INVALID_PRIVILEGE}
+
+no route reaches what was not granted:
+  - CREATE TABLE secret AS SELECT 1 AS n; CREATE TABLE open (n INT); CREATE VOLUME mine; CREATE VOLUME theirs
+  - GRANT USE CATALOG, USE SCHEMA, CREATE TABLE, CREATE FUNCTION ON CATALOG main TO ana; GRANT ALL PRIVILEGES ON open TO ana
+  - GRANT READ VOLUME ON VOLUME mine TO ana
+  - py: |
+      import pytest
+      from headrace.session import open_session
+      for volume in ("mine", "theirs"):
+          (home.volumes / "main/default" / volume / "a.csv").write_text("n\n1\n")
+      path = spark.sql("DESCRIBE DETAIL secret").first().location
+      routes = f"""
+          SELECT (SELECT max(n) FROM secret)
+          SELECT * FROM open WHERE n IN (WITH c AS (SELECT n FROM secret) SELECT * FROM c)
+          SELECT * FROM IDENTIFIER('sec' || 'ret')
+          SELECT * FROM IDENTIFIER((SELECT 'open' FROM secret))
+          SELECT * FROM secret VERSION AS OF 0
+          SELECT * FROM table_changes('secret', 0)
+          SELECT * FROM (DESCRIBE HISTORY secret)
+          SELECT * FROM delta.`{path}`
+          SELECT * FROM parquet.`{path}`
+          SELECT * FROM read_files('{path}', format => 'parquet')
+          SELECT * FROM read_files('file:{home.state_file}', format => 'binaryFile')
+          SELECT * FROM read_files('/Volumes/main/default/theirs')
+          SELECT * FROM read_files('/Volumes/main/default/*/a.csv')
+          SELECT * FROM read_files('/Volumes/main/default/mine/../theirs')
+          SELECT * FROM read_files('/Volumes/main/default/mine/{{..,x}}/theirs')
+          SELECT * FROM csv.`{home.volumes}/main/default/theirs`
+          SELECT reflect('java.lang.System', 'getenv')
+          DESCRIBE secret
+          DESCRIBE DETAIL secret
+          DESCRIBE QUERY SELECT * FROM secret
+          EXPLAIN SELECT * FROM secret
+          SHOW CREATE TABLE secret
+          EXECUTE IMMEDIATE 'SELECT * FROM secret'
+          DECLARE leak = (SELECT max(n) FROM secret)
+          CREATE TABLE c AS SELECT * FROM secret
+          CREATE TABLE c CLONE secret
+          CREATE TABLE c LOCATION '{path}'
+          CREATE TABLE c USING PARQUET LOCATION '{path}'
+          CREATE TABLE delta.`/Volumes/main/default/mine/t` (n INT)
+          CREATE OR REPLACE TABLE secret (n INT)
+          CREATE VIEW v AS SELECT * FROM secret
+          CREATE TEMP VIEW v USING parquet OPTIONS (path '{path}')
+          CREATE FUNCTION f() RETURN (SELECT max(n) FROM secret)
+          CREATE SCHEMA s
+          CREATE CATALOG c
+          INSERT INTO open SELECT * FROM secret
+          UPDATE open SET n = (SELECT max(n) FROM secret)
+          MERGE INTO open USING secret ON false WHEN NOT MATCHED THEN INSERT *
+          ALTER TABLE secret OWNER TO ana
+          ALTER TABLE secret ADD COLUMN x INT
+          VACUUM secret
+          RESTORE secret VERSION AS OF 0
+          DROP SCHEMA default CASCADE
+      """
+      with open_session(home, principal="ana") as ana:
+          for route in routes.strip().splitlines():
+              with pytest.raises(Exception, match="INSUFFICIENT_PERMISSIONS"):
+                  print(route, ana.execute(route))
+  - {sql: "SELECT n FROM read_files('/Volumes/main/default/mine')", as: ana, rows: [[1]]}
+  - {sql: SHOW TABLES, as: ana, rows: [[default, open, false]]}
+  - {sql: "SELECT * FROM read_files('/Volumes/main/default/theirs', `headrace.authority` => '')", as: ana, error: INVALID_OPTIONS}
+  - {sql: "CREATE TEMP VIEW v USING csv OPTIONS (path '/Volumes/main/default/theirs', headrace.authority '')", as: ana, error: INVALID_OPTIONS}
+
+views and functions read as their owner:
+  - CREATE TABLE secret AS SELECT * FROM VALUES ('ana', 1), ('bo', 2) v(who, n)
+  - CREATE VIEW own AS SELECT n FROM secret WHERE who = current_user(); CREATE FUNCTION total() RETURN (SELECT sum(n) FROM secret)
+  - GRANT USE CATALOG, USE SCHEMA, CREATE TABLE ON CATALOG main TO ana; GRANT SELECT ON VIEW own TO ana
+  - {sql: SELECT * FROM own, as: ana, rows: [[1]]}
+  - {sql: SELECT total(), as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - GRANT EXECUTE ON FUNCTION total TO ana
+  - {sql: SELECT total(), as: ana, rows: [[3]]}
+  - {sql: "CREATE VIEW hers AS SELECT * FROM own; SELECT * FROM hers", as: ana, rows: [[1]]}
+  - REVOKE SELECT ON own FROM ana
+  - {sql: SELECT * FROM hers, as: ana, error: INSUFFICIENT_PERMISSIONS}
+
+filters and masks hold on every read and change:
+  - CREATE TABLE regions AS SELECT 'analysts' AS team, 'north' AS region
+  - CREATE FUNCTION sees(r STRING) RETURN EXISTS (SELECT 1 FROM regions WHERE is_account_group_member(team) AND region = r)
+  - CREATE FUNCTION hide(mail STRING, id INT) RETURN if(id = 1, '***', mail)
+  - >
+    CREATE TABLE t (id INT, region STRING, Mail STRING MASK hide USING COLUMNS (id), note STRING)
+    TBLPROPERTIES (delta.enableChangeDataFeed = true) WITH ROW FILTER sees ON (region)
+  - INSERT INTO t VALUES (1, 'north', 'a@example.com', ''), (2, 'south', 'b@example.com', ''), (3, 'north', 'c@example.com', '')
+  - GRANT USE CATALOG, USE SCHEMA, CREATE TABLE ON CATALOG main TO ana; GRANT SELECT, MODIFY ON t TO ana
+  - {sql: "SELECT id, mail FROM t", as: ana, rows: [[1, "***"], [3, c@example.com]]}
+  - {sql: "SELECT id FROM t WHERE mail = 'a@example.com'", as: ana, rows: []}
+  - {sql: "SELECT id, mail FROM t VERSION AS OF 1 WHERE id < 3", as: ana, rows: [[1, "***"]]}
+  - {sql: "SELECT id, mail FROM table_changes('t', 0) WHERE id < 3", as: ana, rows: [[1, "***"]]}
+  - {sql: "CREATE TABLE copy CLONE t; SELECT id, mail FROM copy WHERE id < 3", as: ana, rows: [[1, "***"]]}
+  - {sql: UPDATE t SET note = mail WHERE id < 3, as: ana, rows: [[1]]}
+  - {sql: DELETE FROM t WHERE id > 1, as: ana, rows: [[1]]}
+  - {sql: ALTER TABLE t DROP ROW FILTER, as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - {sql: ALTER TABLE t RENAME COLUMN note TO remark, as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - {sql: RESTORE t VERSION AS OF 0, as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - ALTER TABLE t DROP ROW FILTER; ALTER TABLE t RENAME COLUMN mail TO address
+  - {sql: SELECT address FROM t WHERE id = 1, rows: [["***"]]}
+  - ALTER TABLE t ALTER COLUMN address DROP MASK
+  - {sql: "SELECT id, address, note FROM t", rows: [[1, a@example.com, "***"], [2, b@example.com, ""]]}

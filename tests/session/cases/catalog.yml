@@ -1,0 +1,129 @@
+names have three parts and any case:
+  - CREATE CATALOG Shop; CREATE SCHEMA shop.Raw; USE CATALOG SHOP; USE SCHEMA raw
+  - CREATE TABLE Orders AS SELECT 1 AS Id; INSERT INTO SHOP.RAW.ORDERS VALUES (2)
+  - {sql: "SELECT shop.raw.orders.id, raw.orders.ID, orders.id FROM raw.orders", rows: [[1, 1, 1], [2, 2, 2]]}
+  - {sql: "SELECT current_catalog(), current_schema()", rows: [[shop, raw]]}
+  - {sql: SHOW TABLES, rows: [[raw, orders, false]]}
+  - {sql: SHOW SCHEMAS, rows: [[default], [raw]]}
+  - {sql: "SHOW CATALOGS LIKE 'sh*'", rows: [[shop]]}
+  - {sql: CREATE TABLE ORDERS (a INT), error: TABLE_OR_VIEW_ALREADY_EXISTS}
+  - {sql: CREATE SCHEMA nowhere.s, error: NO_SUCH_CATALOG_EXCEPTION}
+  - {sql: CREATE TABLE shop.nowhere.t (a INT), error: SCHEMA_NOT_FOUND}
+  - {sql: DROP SCHEMA raw, error: SCHEMA_NOT_EMPTY}
+  - DROP CATALOG shop CASCADE
+  - {py: "[path.name for path in home.tables.rglob('*.parquet')]", rows: []}
+
+tables of one name in two schemas can be joined:
+  - CREATE SCHEMA a; CREATE SCHEMA b; CREATE TABLE a.t AS SELECT 1 id, 'x' v; CREATE TABLE b.t AS SELECT 1 id, 'y' v
+  - {sql: "SELECT a.t.v, b.t.v FROM a.t JOIN b.t ON a.t.id = b.t.id", rows: [[x, y]]}
+
+a CTE hides a table only where it is in scope:
+  - CREATE TABLE t AS SELECT 1 AS n
+  - {sql: "WITH T AS (SELECT n + 1 AS n FROM t) SELECT n, (SELECT max(n) FROM main.default.t) FROM t", rows: [[2, 1]]}
+
+a column can be called anything:
+  - py: spark.createDataFrame([("a", 1), ("a", 2)], "k string, amount int").groupBy("k").sum().write.saveAsTable("t")
+  - ALTER TABLE t ADD COLUMN `a.b c` STRING; UPDATE t SET `a.b c` = 'x', `sum(amount)` = `sum(amount)` + 1
+  - {sql: "SELECT `sum(amount)`, `a.b c` FROM t", rows: [[4, x]]}
+
+temporary views stay live:
+  - CREATE TABLE t AS SELECT 1 AS n; CREATE TEMP VIEW inner_view AS SELECT n FROM t
+  - CREATE TEMP VIEW outer_view AS SELECT sum(n) AS total FROM INNER_VIEW
+  - py: spark.table("t").createOrReplaceTempView("frame"); held = spark.sql("SELECT count(*) FROM t")
+  - INSERT INTO t VALUES (2)
+  - {sql: "SELECT total, (SELECT count(*) FROM frame) FROM outer_view", rows: [[3, 2]]}
+  - {py: held, rows: [[2]]}
+  - CREATE OR REPLACE TEMP VIEW inner_view AS SELECT n * 10 AS n FROM t
+  - {sql: SELECT * FROM outer_view, rows: [[30]]}
+  - {py: "spark.table('frame').where('n > 1').createOrReplaceTempView('frame'); spark.table('frame')", rows: [[2]]}
+  - {sql: CREATE OR REPLACE TEMP VIEW inner_view AS SELECT * FROM outer_view, error: RECURSIVE_VIEW}
+  - {sql: CREATE VIEW v AS SELECT * FROM frame, error: INVALID_TEMP_OBJ_REFERENCE}
+
+a stored view keeps its namespace and its columns:
+  - CREATE SCHEMA s; CREATE TABLE t AS SELECT 1 AS a; CREATE VIEW s.v (first COMMENT 'c') AS SELECT * FROM t
+  - USE s; ALTER TABLE default.t ADD COLUMN b INT FIRST
+  - {sql: SELECT first FROM v, rows: [[1]]}
+  - {sql: DESCRIBE v, rows: [[first, int, c]]}
+  - {sql: SHOW VIEWS, rows: [[s, v, false, false]]}
+  - {sql: INSERT INTO v VALUES (1), error: EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE}
+  - {sql: DROP TABLE v, error: WRONG_COMMAND_FOR_OBJECT_TYPE}
+  - ALTER VIEW v AS SELECT 7 AS seven
+  - {sql: SELECT seven FROM v, rows: [[7]]}
+
+spark.catalog:
+  - CREATE TABLE t (a INT COMMENT 'first', p STRING) PARTITIONED BY (p) COMMENT 'mine'; CREATE TEMP VIEW v AS SELECT 1
+  - py: "[(t.name, t.tableType, t.description) for t in spark.catalog.listTables()]"
+    rows: [[t, MANAGED, mine], [v, TEMPORARY, null]]
+  - {py: "[(c.name, c.dataType, c.isPartition) for c in spark.catalog.listColumns('T')]", rows: [[a, int, false], [p, string, true]]}
+  - py: "[[spark.catalog.tableExists(name) for name in ('main.default.T', 'v', 'gone', 'no.such.thing')]]"
+    rows: [[true, true, false, false]]
+  - {py: "spark.catalog.createDatabase('s'); spark.catalog.setCurrentDatabase('s'); [spark.catalog.currentDatabase()]", rows: [s]}
+  - {py: "[spark.catalog.dropTempView('v'), spark.catalog.dropTempView('v')]", rows: [true, false]}
+  - {py: "[c.name for c in spark.catalog.listCatalogs('ma*')]", rows: [main]}
+
+SHOW CREATE TABLE makes the same table again:
+  - >
+    CREATE TABLE t (id BIGINT GENERATED ALWAYS AS IDENTITY (START WITH 5) PRIMARY KEY, code VARCHAR(3) DEFAULT 'x' COMMENT 'it\'s',
+    twice BIGINT GENERATED ALWAYS AS (length(code) * 2), CONSTRAINT named CHECK (code <> '')) CLUSTER BY (code) TBLPROPERTIES (a = 'b')
+  - py: |
+      text = spark.sql("SHOW CREATE TABLE t").first()[0]
+      spark.sql("DROP TABLE t"), spark.sql(text)
+      [spark.sql("SHOW CREATE TABLE t").first()[0] == text]
+    rows: [true]
+
+bound values stay values:
+  - CREATE TABLE t (v STRING)
+  - py: |
+      spark.sql("INSERT INTO IDENTIFIER(:name) VALUES (:v)", {"name": "default.t", "v": "x'); DROP TABLE t; -- \\"})
+      spark.sql("SELECT v, ? - ?, ? FROM t", [1, -2, 1.5])
+    rows: [["x'); DROP TABLE t; -- \\", 3, 1.5]]
+  - {py: "spark.sql('SELECT count(*) FROM {rows}', rows=spark.range(3))", rows: [[3]]}
+  - {py: "spark.sql('INSERT INTO t SELECT id FROM {rows}', rows=spark.range(3))", rows: [[3, 3]]}
+  - {sql: "SELECT :absent", error: UNBOUND_SQL_PARAMETER}
+
+tables in an expression string are found:
+  - CREATE TABLE wanted AS SELECT 2 AS id
+  - {py: "spark.range(4).where('id IN (SELECT id FROM wanted)')", rows: [[2]]}
+
+every way to a session gives this one:
+  - py: |
+      from pyspark.sql import SparkSession
+      other = SparkSession.builder.master("local[2]").appName("x").config("my.key", 5).getOrCreate()
+      other.stop()
+      [[other is spark, SparkSession.getActiveSession() is spark, spark.conf.get("my.key"), spark.range(2).count()]]
+    rows: [[true, true, "5", 2]]
+  - {py: "spark.conf.get('unknown.key')", error: SQL_CONF_NOT_FOUND}
+  - SET TIME ZONE 'Asia/Tokyo'
+  - {sql: "SELECT hour(timestamp_seconds(0))", rows: [[9]]}
+  - RESET spark.sql.session.timeZone
+  - {sql: "SELECT hour(timestamp_seconds(0))", rows: [[0]]}
+
+files have metadata that a star does not show:
+  - py: |
+      folder = home.volumes / "main/default/v"
+      folder.mkdir(parents=True)
+      (folder / "a.json").write_text('{"n": 1}')
+      files = spark.read.json("/Volumes/main/default/v")
+  - {py: "files.where('n > 0').select('*', '_metadata.file_name')", rows: [[1, a.json]]}
+  - {py: "files.select('n').withColumn('f', F.col('_metadata.file_name'))", rows: [[1, a.json]]}
+  - {py: "[files.select('*', '_metadata').where('_metadata.file_size > 0').columns]", rows: [[n, _metadata]]}
+  - {py: "files.select(F.input_file_name().endswith('/v/a.json'))", rows: [[true]]}
+  - {sql: "SELECT *, _metadata.file_name FROM json.`/Volumes/main/default/v`", rows: [[1, a.json]]}
+  - {sql: "SELECT n, f._metadata.file_size FROM read_files('/Volumes/main/default/v', format => 'json') f", rows: [[1, 8]]}
+  - {py: "spark.read.json('/Volumes/main/default/v/gone').count()", error: PATH_NOT_FOUND}
+  - py: files.write.option("header", True).csv("/Volumes/main/default/v/out")
+  - CREATE TABLE t USING CSV OPTIONS (header true) LOCATION '/Volumes/main/default/v/out'
+  - {sql: SELECT n FROM t, rows: [["1"]]}
+
+information_schema:
+  - CREATE TABLE t (id INT NOT NULL PRIMARY KEY, price DECIMAL(8,2) COMMENT 'net') COMMENT 'mine'; CREATE VIEW v AS SELECT id FROM t
+  - ALTER TABLE t SET TAGS ('tier' = 'gold'); ALTER TABLE t ALTER COLUMN price SET TAGS ('pii'); GRANT SELECT ON SCHEMA default TO ana
+  - {sql: "SELECT table_name, table_type, comment FROM information_schema.tables", rows: [[t, MANAGED, mine], [v, VIEW, null]]}
+  - sql: SELECT column_name, data_type, full_data_type, is_nullable FROM system.information_schema.columns WHERE table_name = 't'
+    rows: [[id, INT, int, "NO"], [price, DECIMAL, "decimal(8,2)", "YES"]]
+  - {sql: "SELECT table_name, tag_name, tag_value FROM main.information_schema.table_tags", rows: [[t, tier, gold]]}
+  - {sql: "SELECT column_name, tag_name FROM information_schema.column_tags", rows: [[price, pii]]}
+  - {sql: "SELECT constraint_name, constraint_type FROM information_schema.table_constraints", rows: [[t_pk, PRIMARY KEY]]}
+  - sql: SELECT grantee, privilege_type, inherited_from FROM information_schema.table_privileges WHERE table_name = 't'
+    rows: [[ana, SELECT, SCHEMA]]
+  - {sql: SELECT * FROM information_schema.tables, as: stranger, rows: []}

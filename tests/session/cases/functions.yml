@@ -1,0 +1,42 @@
+scalar functions:
+  - "CREATE FUNCTION gross(net DECIMAL(8,2), rate DECIMAL(3,2) DEFAULT 0.25) RETURNS DECIMAL(8,2) RETURN net * (1 + rate)"
+  - CREATE FUNCTION twice_gross(net DECIMAL(8,2)) RETURN gross(net) + default.gross(twice_gross.net)
+  - sql: SELECT gross(8), main.default.GROSS(8, 0.5), gross(rate => 0, net => 1), twice_gross(gross(8))
+    rows: [["10.00", "12.00", "1.00", "25.00"]]
+  - {py: "spark.range(4, 5).selectExpr('gross(id)')", rows: [["5.00"]]}
+  - {sql: SELECT gross(), error: WRONG_NUM_ARGS.WITHOUT_SUGGESTION}
+  - {sql: CREATE FUNCTION broken(a INT) RETURN b, error: UNRESOLVED_COLUMN.WITH_SUGGESTION}
+  - {sql: SHOW USER FUNCTIONS, rows: [[main.default.gross], [main.default.twice_gross]]}
+  - CREATE TEMPORARY FUNCTION one() RETURN SELECT 1; DROP FUNCTION twice_gross
+  - {sql: SELECT one(), rows: [[1]]}
+  - {sql: SELECT twice_gross(1), error: UNRESOLVED_ROUTINE}
+
+an argument is not taken over by a name in the body:
+  - CREATE TABLE allowed AS SELECT 'north' AS region; CREATE TABLE t AS SELECT * FROM VALUES ('north'), ('south') v(region)
+  - CREATE FUNCTION ok(wanted STRING) RETURN EXISTS (SELECT 1 FROM allowed t WHERE region = wanted)
+  - CREATE FUNCTION ok_too(region STRING) RETURN (SELECT count(*) FROM allowed a WHERE a.region = ok_too.region) > 0
+  - {sql: SELECT * FROM t WHERE ok(region), rows: [[north]]}
+  - {sql: SELECT * FROM t WHERE ok(t.region) AND ok_too(region), rows: [[north]]}
+  - CREATE FUNCTION shifted(step INT) RETURN transform(array(1, 2), x -> x + step)
+  - {sql: SELECT shifted(x) FROM VALUES (10) v(x), rows: [[[11, 12]]]}
+
+table functions:
+  - CREATE TABLE t AS SELECT * FROM VALUES (1, 'a'), (2, 'b') v(id, name)
+  - CREATE FUNCTION above(least INT) RETURNS TABLE (n BIGINT, label STRING) RETURN SELECT id, name FROM t WHERE id > least
+  - {sql: "SELECT a.n, label FROM above(1) a", rows: [[2, b]]}
+  - {sql: "SELECT count(*) FROM default.above(0) JOIN t ON n = id", rows: [[2]]}
+  - {sql: SELECT above(1), error: NOT_A_SCALAR_FUNCTION}
+
+variables:
+  - DECLARE cutoff INT DEFAULT 1; DECLARE n = 100; DECLARE name STRING DEFAULT 't'
+  - CREATE TABLE IDENTIFIER(name) AS SELECT * FROM VALUES (1), (2), (3) v(n)
+  - {sql: "SELECT n, session.n FROM t WHERE n > cutoff", rows: [[2, 100], [3, 100]]}
+  - SET VAR (cutoff, n) = (SELECT max(n), min(n) FROM t)
+  - {sql: DELETE FROM t WHERE n < cutoff, rows: [[2]]}
+  - "EXECUTE IMMEDIATE 'SELECT max(n) + :step FROM ' || name INTO n USING 5 AS step"
+  - SET VAR cutoff = DEFAULT
+  - {sql: "SELECT n, cutoff", rows: [[8, 1]]}
+  - DECLARE s = named_struct('day', DATE '2026-01-02', 'tags', array('a'))
+  - {sql: "SELECT s.day, s.tags", rows: [["2026-01-02", [a]]]}
+  - DROP TEMPORARY VARIABLE n
+  - {sql: SET VAR n = 1, error: UNRESOLVED_VARIABLE}
