@@ -137,6 +137,13 @@ def test_without_a_queue_a_second_run_is_skipped(sandbox):
     assert first.wait().status == 0
 
 
+def test_a_restart_takes_the_place_of_the_active_run(sandbox):
+    first, _ = holding(sandbox)
+    second, _ = holding(sandbox, "run j --restart")
+    sandbox.write({"go": ""})
+    assert [call.wait().json["result"] for call in (first, second)] == ["CANCELED", "SUCCESS"]
+
+
 def test_logs_can_be_followed_from_another_call(sandbox):
     started, _ = holding(sandbox)
     following = sandbox.start("runs 1 --follow")

@@ -176,10 +176,9 @@ def test_a_silent_endpoint_holds_up_no_run_and_is_told_by_a_later_one(sandbox, e
     run = sandbox.run("run j -o json").json
     assert (run["result"], statuses(run)) == ("SUCCESS", ["PENDING", "PENDING"])
     endpoint.answering.set()
-    alter_outbox(sandbox, "UPDATE outbox SET due_at = 0")
-    define(sandbox, hook(endpoint), tasks=[PASSING])
-    sandbox.run("run j")
-    assert events(endpoint)[-2:] == ["on_start", "on_success"]
+    define(sandbox, hook(endpoint), tasks=[FAILING], webhook_notifications={"on_failure": HOOK})
+    sandbox.run("run j", 1)
+    assert events(endpoint)[-3:] == ["on_start", "on_success", "on_failure"]
     assert statuses(sandbox.run("runs 1 -o json").json) == ["SENT", "SENT"]
 
 

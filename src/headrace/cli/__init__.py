@@ -2,18 +2,33 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 
 COMMANDS = ("run", "validate", "sql", "runs", "repair", "cancel", "backfill", "init")
 _STARTS_TASKS = ("run", "repair", "backfill")
+_INTERRUPTED = 130
 _COMMON_FLAGS = ("-C", "--directory", "-t", "--target", "--var", "--engine", "-o", "--output")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """0: succeeded. 1: the run or statement failed. 2: the project or the call is wrong, and nothing ran."""
     words = _command_first(list(sys.argv[1:] if arguments is None else arguments))
+    if words[:1] == ["sql"]:  # A statement that opens with a comment is no option.
+        words = [
+            f" {word}" if word.startswith("--") and "\n" in word and word[:9] != "--params=" else word for word in words
+        ]
+    try:
+        return _carry_out(words)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    finally:
+        gc.freeze()  # Spares the interpreter's exit a walk over everything that was imported.
+
+
+def _carry_out(words: list[str]) -> int:
     with ExitStack() as resources:
         workers = None
         if words and words[0] in _STARTS_TASKS and "--help" not in words:
@@ -21,6 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from headrace.jobs.processes import Workers
 
             workers = resources.enter_context(Workers())
+        gc.set_threshold(50_000)  # Importing makes many objects and little garbage.
         from headrace.cli.app import invoke
 
         return invoke(words, [words[0]] if words and words[0] in COMMANDS else COMMANDS, resources, workers)

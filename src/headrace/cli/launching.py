@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import signal
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Annotated, TypeVar
 
@@ -17,7 +17,7 @@ from headrace.cli.progress import Progress
 from headrace.cli.run_json import run_json
 from headrace.cli.summary import next_steps, summary
 from headrace.errors import HeadraceError, Problem
-from headrace.events.runs import SUCCESSES, Result
+from headrace.events.runs import SUCCESSES
 from headrace.jobs.artifacts import build_artifact, names_local_wheel
 from headrace.jobs.history import RunHistory, load_history
 from headrace.jobs.namespaces import create_namespaces
@@ -73,7 +73,7 @@ def orchestrate(
         for number, cause in ((signal.SIGINT, "Ctrl-C"), (signal.SIGTERM, "SIGTERM"), (signal.SIGHUP, "SIGHUP")):
             if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
                 reason = f"It was cancelled by {cause}."
-                asyncio.get_running_loop().add_signal_handler(number, orchestrator.halt.fire, Result.CANCELED, reason)
+                asyncio.get_running_loop().add_signal_handler(number, orchestrator.interrupt, reason)
         async with orchestrator.open():
             with progress.shown():
                 return await work(orchestrator)
@@ -84,9 +84,7 @@ def orchestrate(
 def conclude(call: Call, store: RunStore, history: RunHistory) -> int:
     """Reports an ended run, and gives the exit status."""
     history = with_deliveries(store, history)
-    children = [
-        load_history(store, attempt.child_run_id) for attempt in history.attempts.values() if attempt.child_run_id
-    ]
+    children = _runs_started_by(store, history)
     call.terminal.report.lines([(), *summary(history, children), *next_steps(call, history)])
     call.terminal.json(run_json(history))
     if history.result in SUCCESSES:
@@ -101,6 +99,13 @@ def with_deliveries(store: RunStore, history: RunHistory) -> RunHistory:
     """What became of a notification is recorded by whoever delivered it."""
     pending = any(news.status == "PENDING" for news in history.notifications.values())
     return load_history(store, history.id) if pending else history
+
+
+def _runs_started_by(store: RunStore, history: RunHistory) -> Iterator[RunHistory]:
+    for attempt in history.attempts.values():
+        if attempt.child_run_id:
+            yield (child := load_history(store, attempt.child_run_id))
+            yield from _runs_started_by(store, child)
 
 
 def _tasks_of(project: Project, job: Job, request: RunRequest) -> list[tuple[Job, Task]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -33,6 +34,7 @@ def command(
     full_refresh: Annotated[list[str] | None, typer.Option(metavar="TABLES", help="Rebuild these tables.")] = None,
     full_refresh_all: Annotated[bool, typer.Option("--full-refresh-all", help="Rebuild every table.")] = False,
     validate_only: Annotated[bool, typer.Option("--validate-only", help="Resolve a pipeline; write no table.")] = False,
+    restart: Annotated[bool, typer.Option("--restart", help="First cancel the job's active runs.")] = False,
     python_params: Annotated[str, typer.Option(metavar="A,B", help="The arguments of scripts and wheels.")] = "",
     notebook_params: _Pairs = None,
     sql_params: _Pairs = None,
@@ -54,6 +56,11 @@ def command(
     request = RunRequest(given_parameters(params), listed(only), overrides, update)
     vet(call, project, job, request, _misplaced_options(job, request, refresh_all))
     store = deploy(call, project, job, request)
+    if restart:
+        job = replace(job, queue=True)  # It takes them a moment to stop.
+        for active in store.unfinished():
+            if active.job_id == job.id:
+                store.ask_to_cancel(active.id)
     history = orchestrate(call, project, store, Progress(call.terminal), lambda runner: runner.run(job, request))
     return conclude(call, store, history)
 

@@ -38,7 +38,7 @@ def command(
     """Show past and live runs: the list, one run's timeline, or its logs."""
     store, logs = call.past_runs(), logs or follow or task is not None
     if run_id is None:
-        rows = store.recent(limit, job) if store else []
+        rows = store.recent(limit, job, call.target) if store else []
         if not logs:
             _list(call, rows)
             return 0

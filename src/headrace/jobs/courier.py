@@ -24,23 +24,29 @@ class Courier:
     def __init__(self, settings: Settings, outbox: Outbox) -> None:
         self._settings = settings
         self._outbox = outbox
-        self._sending: list[threading.Thread] = []
+        self._sending: dict[threading.Thread, Letter] = {}
 
     def dispatch(self, now: float) -> float | None:
         """Starts the tries that are due. Gives the time at which there is more to do; None if there is nothing."""
-        self._sending = [thread for thread in self._sending if thread.is_alive()]
+        self._sending = {thread: letter for thread, letter in self._sending.items() if thread.is_alive()}
         later = []
         for letter in self._outbox.first_letters():
             expired = now > letter.created_at + GIVE_UP_SECONDS
             if not expired and missing_setting(self._settings, Recipient(letter.channel, letter.address)):
                 continue  # A process with other settings may still come by.
-            if letter.due_at > now:
-                later.append(letter.due_at)
+            if (due := max(letter.due_at, letter.claimed_until)) > now:
+                later.append(due)
             elif self._outbox.claim(letter, now + _CLAIM_SECONDS):
                 thread = threading.Thread(target=self._give_up if expired else self._try, args=[letter], daemon=True)
-                self._sending.append(thread)
+                self._sending[thread] = letter
                 thread.start()
         return now if self._sending else min(later, default=None)
+
+    def leave(self) -> None:
+        """The process is about to exit, and the tries that are under way with it."""
+        for thread, letter in self._sending.items():
+            if thread.is_alive():
+                self._outbox.release(letter)
 
     def _try(self, letter: Letter) -> None:
         from headrace.jobs.channels import Undelivered, deliver  # ssl and email are slow to import

@@ -17,4 +17,4 @@ def create_namespaces(project: Project, database: Engine) -> None:
 
         catalog = Catalog(project.settings.home, database)
         for namespace in wanted:
-            catalog.ensure(tuple(part.strip("`") for part in namespace.parts), namespace.comment)
+            catalog.ensure(namespace.parts, namespace.comment)

@@ -49,6 +49,7 @@ class Orchestrator:
         self._courier = Courier(settings, Outbox(store.database))
         self._live: dict[int, JobRun] = {}
         self._one_ended = asyncio.Event()
+        self._leave_at = 0.0
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
@@ -59,9 +60,15 @@ class Orchestrator:
                 ticking = group.create_task(self._tick())
                 yield
                 ticking.cancel()
-        deadline = time.time() + self._project.settings.notification_wait_seconds
-        while (due := self._courier.dispatch(time.time())) is not None and due < deadline:
+        self._leave_at = time.time() + self._project.settings.notification_wait_seconds
+        while (due := self._courier.dispatch(time.time())) is not None and due < self._leave_at:
             await asyncio.sleep(_DRAIN_TICK_SECONDS)
+        self._courier.leave()
+
+    def interrupt(self, reason: str) -> None:
+        """Cancels every run; or, once they have ended, the wait for their notifications."""
+        self.halt.fire(Result.CANCELED, reason)
+        self._leave_at = 0
 
     async def run(self, job: Job, request: RunRequest) -> RunHistory:
         history, running = self._submit(job, request, self.halt)

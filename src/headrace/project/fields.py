@@ -81,6 +81,13 @@ class Fields:
             return ""
         return self.get(key, kind, "")
 
+    def object_name(self, key: str, required: bool = False) -> str:
+        """One part of the name of a catalog, schema, volume or table."""
+        name = self.required(key) if required else self.text(key)
+        if any(character in "./" or character.isspace() for character in name):
+            self.report("INVALID_NAME", f"'{key}' cannot hold dots, slashes or spaces (found '{name}').", key)
+        return name
+
     def flag(self, key: str, default: bool = False) -> bool:
         return self.get(key, bool, default)
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from headrace.errors import InvalidProject, Problem
+from headrace.errors import InvalidProject, Place, Problem
 from headrace.home import Home
 from headrace.project.model import Project, Settings
 
@@ -30,7 +31,8 @@ def load_settings(root: Path, problems: list[Problem]) -> Settings:
     if path := first_file(root, _SETTINGS_FILES):
         from headrace.project.read_settings import read_settings
 
-        settings = read_settings(path, settings, problems)
+        with _reporting_paths(path, problems):
+            settings = read_settings(path, settings, problems)
     home = Path(os.environ.get("HEADRACE_HOME") or settings.home.root).expanduser().resolve()
     return replace(settings, home=replace(settings.home, root=home))
 
@@ -42,7 +44,9 @@ def load_project(root: Path, target: str | None = None, variables: Mapping[str, 
     if path := first_file(root, BUNDLE_FILES):
         from headrace.project.read_bundle import read_bundle
 
-        project = read_bundle(path, settings, target, variables or {})
+        project = Project(root, settings, root.name)
+        with _reporting_paths(path, problems):
+            project = read_bundle(path, settings, target, variables or {})
         return replace(project, problems=(*problems, *project.problems), given_variables=variables or {})
     if target not in (None, "default"):
         problems.append(Problem("UNKNOWN_TARGET", f"There is no target '{target}': {root} has no databricks.yml."))
@@ -50,6 +54,15 @@ def load_project(root: Path, target: str | None = None, variables: Mapping[str, 
         message = f"--var sets a bundle's variables, and {root} has no databricks.yml. Did you mean --params?"
         problems.append(Problem("UNKNOWN_VARIABLE", message))
     return Project(root, settings, root.name, problems=tuple(problems))
+
+
+@contextmanager
+def _reporting_paths(file: Path, problems: list[Problem]) -> Iterator[None]:
+    """For a path in `file` that the system will not look at: one that is too long, or not ours to read."""
+    try:
+        yield
+    except OSError as error:
+        problems.append(Problem("UNREADABLE_FILE", f"{error.strerror}: {error.filename}", Place(file.name)))
 
 
 def in_order(problems: Iterable[Problem]) -> list[Problem]:

@@ -65,7 +65,7 @@ class Settings:
     log_limit_bytes: int = 2_000_000
     mail_server: MailServer | None = None
     destinations: Mapping[str, Destination] = field(default_factory=dict)
-    notification_wait_seconds: float = 3.0
+    notification_wait_seconds: float = 5.0
 
 
 @dataclass(frozen=True)

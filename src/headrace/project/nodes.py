@@ -13,6 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from headrace.errors import Place, Problem
 
+_MOST_VALUES = 1_000_000
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -82,6 +83,12 @@ def read_yaml(path: Path, root: Path, problems: list[Problem]) -> Node:
     start = Place(os.path.relpath(path, root), 1)
     try:
         composed = YAML(typ="safe", pure=True).compose(path.read_bytes())
+        if _size(composed, {}) > _MOST_VALUES:
+            raise RecursionError
+        node = _convert(composed, start, (), problems) if composed else Node(None, start)
+    except RecursionError:
+        message = f"The file nests too deeply, or its aliases expand to more than {_MOST_VALUES:,} values."
+        problems.append(Problem("INVALID_YAML", message, start))
     except MarkedYAMLError as error:
         began = f" ({error.context} at line {error.context_mark.line + 1})" if error.context_mark else ""
         place = Place(start.file, error.problem_mark.line + 1)
@@ -91,17 +98,30 @@ def read_yaml(path: Path, root: Path, problems: list[Problem]) -> Node:
     except OSError as error:
         problems.append(Problem("UNREADABLE_FILE", f"The file cannot be read: {error.strerror}.", start))
     else:
-        node = _convert(composed, start, (), problems) if composed else Node(None, start)
         if node.value is None or isinstance(node.value, dict):
             return Node(node.entries, start)
         problems.append(Problem("INVALID_YAML", "The file must hold `key: value` settings.", start))
     return Node({}, start, broken=True)
 
 
+def _size(source: Any, sizes: dict[int, int]) -> int:
+    """How many values there are once aliases are expanded, found without expanding them."""
+    if source is None or isinstance(source, ScalarNode):
+        return 1
+    if id(source) not in sizes:
+        sizes[id(source)] = 1
+        children = [value for _, value in source.value] if isinstance(source, MappingNode) else source.value
+        sizes[id(source)] += sum(_size(child, sizes) for child in children)
+    return sizes[id(source)]
+
+
 def _convert(source: Any, place: Place, parents: tuple[Any, ...], problems: list[Problem]) -> Node:
     if isinstance(source, ScalarNode):
         if source.tag == f"{_TAG}null":
             return Node(None, place)
+        if "\0" in source.value:
+            problems.append(Problem("INVALID_YAML", "A value cannot hold the NUL character.", place))
+            return Node(None, place, broken=True)
         return Node(source.value.lower() if source.tag == f"{_TAG}bool" else source.value, place)
     if any(source is parent for parent in parents):
         problems.append(Problem("INVALID_YAML", "This alias refers to a value that holds it.", place))

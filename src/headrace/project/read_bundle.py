@@ -116,7 +116,9 @@ def _read_namespaces(resources: Fields) -> Iterator[Namespace]:
             if "storage_location" in fields:
                 message = "This volume lies in the home instead. To use a folder, add it to `volumes` in headrace.yml."
                 fields.report("EXTERNAL_VOLUME", message, "storage_location", "warning")
-            yield Namespace(tuple(fields.required(name) for name in names), fields.text("comment") or None)
+            yield Namespace(
+                tuple(fields.object_name(name, required=True) for name in names), fields.text("comment") or None
+            )
 
 
 def _read_artifacts(top: Fields, paths: Paths) -> Iterator[Artifact]:

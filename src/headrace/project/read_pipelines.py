@@ -26,9 +26,10 @@ def read_pipeline(key: str, fields: Fields, paths: Paths, quarantine: bool) -> P
     connectors = [setting for setting in ("ingestion_definition", "gateway_definition") if setting in fields]
     for setting in connectors:
         fields.refuse(setting, "A managed connector needs the cloud. Land its data in a volume and read it there.")
-    if "schema" in fields and "target" in fields:
+    if "target" in fields and "schema" in fields:
         fields.report("INVALID_VALUE", "Give either `schema` or the older `target`, not both.", "target")
-    catalog, schema = fields.text("catalog") or "main", fields.text("schema", fields.text("target")) or "default"
+    catalog = fields.object_name("catalog") or "main"
+    schema = fields.object_name("schema" if "schema" in fields else "target") or "default"
     libraries = fields.listed("libraries")
     if not libraries and not connectors and not fields.node.at("libraries").broken:
         fields.report("MISSING_FIELD", f"Pipeline '{key}' needs its source files under 'libraries'.")
@@ -67,7 +68,7 @@ def read_spark_pipeline(spec: Path, root: Path, quarantine: bool, problems: list
         name=name,
         sources=_read_sources(libraries, Paths(root, str(root), root)) if libraries else (*sources_below(spec.parent),),
         project_root=root,
-        catalog=fields.text("catalog", "main"),
+        catalog=fields.object_name("catalog") or "main",
         schema=fields.text("database", fields.text("schema", "default")),
         configuration=fields.text_map("configuration"),
         root_path=spec.parent,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import replace
+from os.path import expanduser  # Unlike `Path`'s, it does not raise for an unknown user.
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -39,7 +40,7 @@ def read_settings(path: Path, defaults: Settings, problems: list[Problem]) -> Se
         fields.refuse("storage", "Give a folder on this machine, not an object store.")
     home = replace(
         defaults.home,
-        root=root / Path(storage).expanduser() if storage else defaults.home.root,
+        root=root / expanduser(storage) if storage else defaults.home.root,
         state_url=fields.text("state") or None,
         mounts=mounts,
     )
@@ -97,7 +98,7 @@ def _read_catalogs(fields: Fields) -> list[str]:
 def _read_mounts(fields: Fields, root: Path) -> dict[str, Path]:
     volumes, mounts = fields.child("volumes"), {}
     for name in volumes.node.entries:
-        folder = (root / Path(volumes.required(name)).expanduser()).resolve()
+        folder = (root / expanduser(volumes.required(name))).resolve()
         if not re.fullmatch(r"[^.\s/]+(\.[^.\s/]+){2}", name):
             volumes.report("INVALID_VALUE", f"'{name}' must be a volume's full name: catalog.schema.volume.", name)
         elif not folder.is_dir():

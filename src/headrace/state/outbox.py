@@ -21,12 +21,18 @@ class Letter:
     notice: dict[str, Any]
     created_at: float
     due_at: float
+    #: Until then, some process is sending it.
+    claimed_until: float = 0
     tries: int = 0
     id: int | None = None
 
 
 def post_letters(connection: Connection, letters: Sequence[Letter]) -> None:
+    """A new letter makes those that wait before it due at once, rather than sit out their pause."""
     for letter in letters:
+        same_address = (outbox.c.channel == letter.channel) & (outbox.c.address == letter.address)
+        waiting = outbox.update().where(same_address, outbox.c.due_at > letter.due_at)
+        connection.execute(waiting.values(due_at=letter.due_at))
         connection.execute(outbox.insert().values({key: value for key, value in asdict(letter).items() if key != "id"}))
 
 
@@ -45,12 +51,17 @@ class Outbox:
         """Counts a try, and keeps other processes off the letter meanwhile. False if one of them was first."""
         untouched = (outbox.c.id == letter.id) & (outbox.c.tries == letter.tries)
         with self._database.begin() as connection:
-            claimed = connection.execute(outbox.update().where(untouched).values(tries=letter.tries + 1, due_at=until))
-            return claimed.rowcount == 1
+            claim = {"tries": letter.tries + 1, "due_at": until, "claimed_until": until}
+            return connection.execute(outbox.update().where(untouched).values(claim)).rowcount == 1
+
+    def release(self, letter: Letter) -> None:
+        """Gives up a claim without a result."""
+        with self._database.begin() as connection:
+            connection.execute(outbox.update().where(outbox.c.id == letter.id).values(claimed_until=0))
 
     def settle(self, letter: Letter, news: Entry, retry_at: float | None) -> None:
         """Records how a try went. The letter stays only if it is to be retried."""
-        change = outbox.delete() if retry_at is None else outbox.update().values(due_at=retry_at)
+        change = outbox.delete() if retry_at is None else outbox.update().values(due_at=retry_at, claimed_until=0)
         with self._database.begin() as connection:
             connection.execute(change.where(outbox.c.id == letter.id))
             append_entries(connection, [news])

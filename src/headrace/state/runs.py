@@ -98,8 +98,9 @@ class RunStore:
             return found[0]
         raise unknown_run(run_id)
 
-    def recent(self, limit: int, job: str | None = None) -> list[RunRow]:
-        return self._select(*([runs.c.job == job] if job else []), limit=limit)
+    def recent(self, limit: int, job: str | None = None, target: str | None = None) -> list[RunRow]:
+        wanted = {"job": job, "target": target}
+        return self._select(*(runs.c[name] == value for name, value in wanted.items() if value), limit=limit)
 
     def unfinished(self) -> list[RunRow]:
         return self._select(runs.c.status.in_((QUEUED, RUNNING)))

@@ -76,5 +76,6 @@ outbox = Table(
     Column("tries", Integer, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("due_at", Double, nullable=False),
+    Column("claimed_until", Double, nullable=False),
     sqlite_autoincrement=True,
 )

@@ -56,6 +56,10 @@ steps:
       SELECT DATE'2026-03-01', 1.50, CAST(0.1 AS FLOAT), CAST('NaN' AS DOUBLE), X'6869', array(DATE'2026-03-01'),
       map(1, 2.0), named_struct('a', NULL), TIMESTAMP_NTZ'2026-03-01 02:03:04'
     rows: [[2026-03-01, "1.50", 0.1, NaN, aGk=, [2026-03-01], {"1": "2.0"}, {a: null}, "2026-03-01T02:03:04"]]
+  - text: sql "-- a comment=first
+
+      SELECT 41 + 1"
+    says: ["42"]
   - sql: SELECT 1 AS a, 2 AS a
     json: [{a: 1, a_2: 2}]
   - text: sql - --params "name=o'hare"

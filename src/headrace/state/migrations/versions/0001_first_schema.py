@@ -51,6 +51,6 @@ def upgrade() -> None:
         *(Column(name, String, nullable=False) for name in ("channel", "address")),
         Column("notice", JSON, nullable=False),
         Column("tries", Integer, nullable=False),
-        *(Column(name, Double, nullable=False) for name in ("created_at", "due_at")),
+        *(Column(name, Double, nullable=False) for name in ("created_at", "due_at", "claimed_until")),
         sqlite_autoincrement=True,
     )
