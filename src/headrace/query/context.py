@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 
 from google.protobuf.message import Message
-from pyspark.sql.connect.proto import Relation
+from pyspark.sql.connect.proto import Read, Relation
 from pyspark.sql.types import DataType, StructType
 from sqlglot import exp
 
@@ -61,6 +61,8 @@ class QueryContext:
     #: The value of a `:name` marker that the statement's own arguments do not give.
     marker_values: Callable[[str], str | None] = lambda _: None
     substitutes: list[Substitute] = field(default_factory=list)
+    #: Asked first about each read of a format, and told whether only its shape is wanted.
+    read_source: Callable[[QueryContext, Read, bool], Relation | None] = lambda *_: None
     #: Formats that user code has registered with the engine.
     data_sources: set[str] = field(default_factory=set)
     #: The functions that user code has registered with the engine, by lower-case name.

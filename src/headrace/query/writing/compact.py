@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial, reduce
@@ -10,7 +12,9 @@ from pyspark.sql import types as t
 from pyspark.sql.connect import proto
 from pyspark.sql.connect.proto import Relation
 
+from headrace.errors import HeadraceError
 from headrace.lake.data_files import DataFile
+from headrace.lake.snapshot import Snapshot
 from headrace.plans import expressions as e
 from headrace.plans import relations
 from headrace.plans.expressions import Expression
@@ -20,6 +24,10 @@ from headrace.query.writing.table_write import TableWrite
 TARGET_BYTES = 128 << 20
 
 _BITS = 8
+#: Files are merged with others of about their size, so a row is rewritten only a few times however the table grows.
+_SMALLEST_TIER_BYTES, _FILES_PER_TIER = 256 << 10, 16
+_SMALL_BYTES = 4 << 20
+_AUTO_COMPACT = "headrace.declared.delta.autoOptimize.autoCompact"
 
 
 def compact(write: TableWrite, files: Iterable[DataFile], zorder_by: Sequence[str] = ()) -> None:
@@ -29,6 +37,34 @@ def compact(write: TableWrite, files: Iterable[DataFile], zorder_by: Sequence[st
         single = Relation(repartition=proto.Repartition(input=rows, num_partitions=1, shuffle=False))
         write.transaction.add(write.write_files(rows if zorder_by else single))
         write.transaction.remove(group)
+
+
+def compact_if_due(write: TableWrite) -> None:
+    """Call it once the write is committed. If small files have piled up, a further commit merges them."""
+    done = write.transaction
+    removed = set(done.removed)
+    piles = piled_up(file for file in (*done.files, *done.added) if file not in removed)
+    if not piles or write.definition.properties.get(_AUTO_COMPACT, "").lower() == "false":
+        return
+    follow_up = TableWrite(write.context, write.table, Snapshot(write.table.path), is_listed=True)
+    try:
+        for pile in piles:
+            compact(follow_up, pile, write.definition.cluster_by)
+        follow_up.commit("OPTIMIZE", {"auto": "true"}, data_change=False)
+    except (HeadraceError, OSError) as error:  # The write has landed, and must not be reported as failed.
+        logging.getLogger(__name__).warning("The small files of %s were not merged: %s", write.table.shown, error)
+    finally:
+        follow_up.tidy()
+
+
+def piled_up(files: Iterable[DataFile]) -> list[list[DataFile]]:
+    """Sets of small files, each of one partition, that are worth merging."""
+    tiers: dict[object, list[DataFile]] = defaultdict(list)
+    for file in files:
+        if file.size <= _SMALL_BYTES:
+            tier = math.ceil(math.log(max(file.size / _SMALLEST_TIER_BYTES, 1), _FILES_PER_TIER))
+            tiers[frozenset(file.partition.items()), tier].append(file)
+    return [pile for pile in tiers.values() if len(pile) >= _FILES_PER_TIER]
 
 
 def _groups(files: Iterable[DataFile], *, whole_partitions: bool) -> Iterator[list[DataFile]]:

@@ -1,0 +1,87 @@
+"""What a view reads, each source at the one version that the whole refresh sees."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from pyspark.sql.connect.proto import Relation
+from pyspark.sql.types import StructType
+
+from headrace.files import FileSource
+from headrace.lake.snapshot import Snapshot
+from headrace.plans import relations, walk
+from headrace.query import versions
+from headrace.query.binding.table_functions import HISTORY, READ_FILES
+from headrace.query.context import QueryContext
+from headrace.query.file_reads import file_source, paths_of
+from headrace.query.options import Options
+from headrace.query.resolve import Resolver
+from headrace.query.tables import FILE_FORMATS, Table
+from headrace.views.digests import digest, plan_digest
+
+_PLACEHOLDER = "headrace.source"
+_FEEDS = ("readChangeFeed", "readChangeData", HISTORY)
+
+
+@dataclass(frozen=True)
+class Source:
+    shown: str
+    #: Changes with the table's identity or, for a source without a `snapshot`, with its contents.
+    stamp: str
+    schema: Callable[[], StructType]
+    rows: Callable[[], Relation]
+    #: For a Delta table that is read as it is now, so that its log tells what changed.
+    snapshot: Snapshot | None = None
+
+
+@dataclass
+class SourceFinder(Resolver):
+    """Expands stored views, checks grants, and leaves a placeholder for each source. It reads no row."""
+
+    #: By the key that their placeholders carry.
+    sources: dict[str, Source] = field(default_factory=dict)
+
+    def pinned(self) -> Resolver:
+        """Gives real rows, of the same versions."""
+        return Resolver(snapshots=self.snapshots)
+
+    def _delta(self, table: Table, options: Options, node: Relation, context: QueryContext) -> Relation:
+        if table.path not in self.snapshots:
+            self.snapshots[table.path] = table.latest()
+        latest = self.snapshots[table.path]
+        rows = partial(self.pinned()._delta, table, options, walk.copy(node), context)
+        if any(map(options.flag, _FEEDS)):
+            stamp = f"{latest.id} {latest.version}"
+            return self._placed(node, Source(table.shown, stamp, lambda: context.engine.schema(rows()), rows))
+        chosen = versions.chosen_version(context, latest, options)
+        schema = chosen.definition.schema
+        if options.text("versionAsOf") or options.text("timestampAsOf"):
+            return self._placed(node, Source(table.shown, f"{latest.id} {chosen.version}", lambda: schema, rows))
+        self.sources[table.shown] = Source(table.shown, latest.id, lambda: schema, rows, latest)
+        return relations.source(_PLACEHOLDER, [table.shown])
+
+    def _source(self, node: Relation, context: QueryContext) -> Relation:
+        if node.read.data_source.format.lower() not in (*FILE_FORMATS, READ_FILES):
+            return super()._source(node, context)
+        read, shown = walk.copy(node), ", ".join(paths_of(node.read.data_source))
+        stamp = _listing(file_source(context, node.read))
+        shape = partial(Resolver(shape_only=True)._source, read, context)
+        rows = partial(self.pinned()._source, read, context)
+        return self._placed(node, Source(shown, stamp, lambda: context.engine.schema(shape()), rows))
+
+    def _placed(self, node: Relation, source: Source) -> Relation:
+        key = f"{source.shown} {plan_digest(Relation(read=node.read))}"
+        self.sources[key] = source
+        return relations.source(_PLACEHOLDER, [key])
+
+
+def source_key(node: Relation) -> str | None:
+    """Of the source that a placeholder stands for."""
+    source = node.read.data_source
+    return source.paths[0] if source.format == _PLACEHOLDER else None
+
+
+def _listing(source: FileSource) -> str:
+    return digest(*(repr(tuple(file)) for file in sorted(source.list())))
