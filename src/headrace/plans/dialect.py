@@ -15,11 +15,13 @@ from sqlglot.generators.databricks import DatabricksGenerator
 from sqlglot.parsers.databricks import DatabricksParser
 from sqlglot.tokenizer_core import TokenType
 
+from headrace.plans.source_clauses import SourceClauses, SourceClausesParser, source_clauses_sql
+
 _CALLS_WITH_KEYWORDS = ("CAST", "TRY_CAST", "EXTRACT", "TRIM", "SUBSTRING", "OVERLAY")
 _TIMESTAMP_SUFFIX_DIGITS = 17
 
 
-class QueryParser(DatabricksParser):
+class QueryParser(SourceClausesParser):
     FUNCTIONS: ClassVar[dict[str, Any]] = {}
     FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {
         **{name: DatabricksParser.FUNCTION_PARSERS[name] for name in _CALLS_WITH_KEYWORDS},
@@ -78,8 +80,12 @@ _LEFT_AS_WRITTEN = (exp.Select, exp.From, exp.Table, exp.Pivot)
 class QueryGenerator(DatabricksGenerator):
     TRANSFORMS: ClassVar[dict[Any, Any]] = {
         node: transform for node, transform in DatabricksGenerator.TRANSFORMS.items() if node not in _LEFT_AS_WRITTEN
-    }
+    } | {SourceClauses: source_clauses_sql}
     EXPRESSIONS_WITHOUT_NESTED_CTES: ClassVar[set[Any]] = set()
+
+    def kwarg_sql(self, expression: exp.Kwarg) -> str:
+        name = exp.to_identifier(expression.this.name)
+        return f"{self.sql(name)} => {self.sql(expression, 'expression')}"
 
     def bracket_sql(self, expression: exp.Bracket) -> str:
         return Generator.bracket_sql(self, expression)

@@ -165,8 +165,8 @@ _VIEWS = {
     ),
     "routines": _View(
         Family.FUNCTION,
-        "routine_catalog STRING, routine_schema STRING, routine_name STRING, routine_owner STRING, routine_type STRING, "
-        f"full_data_type STRING, routine_body STRING, routine_definition STRING, {_MADE}",
+        "routine_catalog STRING, routine_schema STRING, routine_name STRING, routine_owner STRING, "
+        f"routine_type STRING, full_data_type STRING, routine_body STRING, routine_definition STRING, {_MADE}",
         lambda c, e: [(*e.name, owner_of(e), "FUNCTION", e.returns or "TABLE", "SQL", e.text, *_made(c, e))],
     ),
     "parameters": _View(

@@ -94,9 +94,9 @@ every way to a session gives this one:
     rows: [[true, true, "5", 2]]
   - {py: "spark.conf.get('unknown.key')", error: SQL_CONF_NOT_FOUND}
   - SET TIME ZONE 'Asia/Tokyo'
-  - {sql: "SELECT hour(timestamp_seconds(0))", rows: [[9]]}
+  - {sql: "SELECT hour(CAST(0 AS TIMESTAMP))", rows: [[9]]}
   - RESET spark.sql.session.timeZone
-  - {sql: "SELECT hour(timestamp_seconds(0))", rows: [[0]]}
+  - {sql: "SELECT hour(CAST(0 AS TIMESTAMP))", rows: [[0]]}
 
 files have metadata that a star does not show:
   - py: |

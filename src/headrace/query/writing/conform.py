@@ -91,6 +91,8 @@ def _stored(value: Expression, target: t.StructField, definition: Definition) ->
 
 def _converted(value: Expression, source: t.DataType, target: t.DataType, by_name: bool, depth: int = 0) -> Expression:
     """A cast, except that the engine's cast would match the fields of structs by position."""
+    if contains_type(target, t.VariantType) and relaxed(source) == target:
+        return value  # Sail cannot cast a variant to a variant.
     if not by_name or relaxed(source) == target or not contains_type(target, t.StructType):
         return e.cast(value, target)
     match source, target:

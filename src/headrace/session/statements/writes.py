@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from pyspark.sql.connect.proto import Relation
+from pyspark.sql.types import StructType
 from sqlglot import exp
 
 from headrace.errors import HeadraceError
 from headrace.lake import definition as keys
-from headrace.lake.definition import Definition
+from headrace.lake.definition import Definition, check_distinct_names
 from headrace.plans import expressions as e
 from headrace.plans import relations
 from headrace.plans.cursor import parse_expression
@@ -23,6 +24,7 @@ from headrace.query.execute import schema_of
 from headrace.query.options import Options
 from headrace.query.tables import is_path
 from headrace.query.writing.clauses import Clause
+from headrace.query.writing.conform import conformed
 from headrace.query.writing.merge import merge, update_or_delete
 from headrace.query.writing.save import save, save_options
 from headrace.query.writing.table_write import writing
@@ -70,17 +72,15 @@ def _fixed_partitions(statement: syntax.Insert, definition: Definition) -> dict[
 
 def _named(rows: Relation, names: tuple[str, ...], definition: Definition, context: QueryContext) -> Relation:
     """The rows under the names of the columns that they are for, with the fields of structs taken by position."""
-    count = len(schema_of(rows, context))
-    if count != len(names):
-        which = "TOO_MANY" if count > len(names) else "NOT_ENOUGH"
-        message = f"{len(names)} columns are to be filled ({', '.join(names)}), but the rows have {count}."
+    schema = schema_of(rows, context)
+    if len(schema) != len(names):
+        which = "TOO_MANY" if len(schema) > len(names) else "NOT_ENOUGH"
+        message = f"{len(names)} columns are to be filled ({', '.join(names)}), but the rows have {len(schema)}."
         raise HeadraceError(f"INSERT_COLUMN_ARITY_MISMATCH.{which}_DATA_COLUMNS", message)
-    positions = [f"_c{index}" for index in range(count)]
-    columns = map(definition.column, names)
-    values = [
-        e.aliased(e.cast(e.column(p), relaxed(c.dataType)), c.name) for p, c in zip(positions, columns, strict=True)
-    ]
-    return relations.select(relations.renamed(rows, positions), values)
+    listed = Definition(StructType([definition.column(name) for name in names]))
+    check_distinct_names(listed.schema)
+    positions = {name: index for index, name in enumerate(listed.schema.names)}
+    return conformed(rows, schema, listed, positions, structs_by_name=False)
 
 
 def _with_defaults(query: exp.Expr, names: tuple[str, ...], definition: Definition) -> tuple[exp.Expr, list[str]]:
