@@ -12,7 +12,6 @@ from tests.files.scenarios import HERE, answer_of, load_cases, options_of, save_
 from tests.files.tables import TABLES
 
 
-
 def connect():
     from pyspark.sql.connect.session import SparkSession
 
@@ -37,7 +36,11 @@ def ask_spark(spark, case, folder):
 
 def ask_spark_to_write(spark, case, folder):
     rows = TABLES[case["rows"]]
-    writer = spark.createDataFrame(rows, from_arrow_schema(rows.schema, prefer_timestamp_ntz=True)).coalesce(1).write.format(case["format"])
+    writer = (
+        spark.createDataFrame(rows, from_arrow_schema(rows.schema, prefer_timestamp_ntz=True))
+        .coalesce(1)
+        .write.format(case["format"])
+    )
     try:
         writer.options(**options_of(case, folder)).partitionBy(case.get("partition_by", [])).save(str(folder / "out"))
     except Exception as error:

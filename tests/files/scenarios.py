@@ -5,13 +5,14 @@ import datetime
 import gzip
 import io
 import math
+import re
 from decimal import Decimal
 from pathlib import Path
 
 import fastavro
-from pyarrow import orc
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import orc
 from pyspark.sql.pandas.types import to_arrow_schema
 from ruamel.yaml import YAML
 
@@ -105,5 +106,7 @@ def written_files(folder):
     found = []
     for path in folder.rglob("part-*"):
         data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        found.append([str(path.parent.relative_to(folder)), "".join(path.suffixes), data.decode("latin-1")])
+        found.append(
+            [str(path.parent.relative_to(folder)), re.split(r"c\d{3}(?=\.)", path.name)[-1], data.decode("latin-1")]
+        )
     return {"files": sorted(found), "success": (folder / "_SUCCESS").exists()}

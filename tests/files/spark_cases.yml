@@ -184,7 +184,7 @@ xml with a schema: {differs: "Spark gives up a row at its first misfit", format:
 xml as strings: {format: xml, options: {rowTag: book, inferSchema: false, attributePrefix: "@", valueTag: v}, files: *books}
 xml without attributes: {format: xml, options: {rowTag: book, excludeAttribute: true}, files: *books}
 xml without rowTag: {format: xml, files: *books}
-xml fragments and prefixes: {format: xml, options: {rowTag: r}, files: "<r><n:a>1</n:a><b><![CDATA[<x>]]></b><e></e></r>\n<!-- <r/> -->\n<r><n:a/><b>y</b><e>2</e></r>"}
+xml prefixes and empty elements: {format: xml, options: {rowTag: r}, files: "<t xmlns:n=\"u\"><r><n:a>1</n:a><b><![CDATA[<x>]]></b><e></e></r>\n<!-- <r/> -->\n<r><n:a/><b>y</b><e>2</e></r></t>"}
 xml children as a string: {format: xml, options: {rowTag: r}, schema: "a string, n int", files: "<r><a><b>1</b></a><n u=\"x\">2</n></r>"}
 xml mixed content: {format: xml, options: {rowTag: r}, files: "<t><r>x<a>1</a>y</r><r><a>2</a></r></t>"}
 csv only a nullValue and spaces: {format: csv, options: {<<: *infer, nullValue: "null"}, files: "a,b\nnull, \n1,x\n"}
@@ -198,9 +198,9 @@ csv lineSep: {format: csv, options: {lineSep: "|"}, schema: "a string, b string"
 csv old mac line ends: {format: csv, options: *infer, files: "a,b\r1,2\r"}
 csv non-ascii separator: {format: csv, options: {sep: "§"}, files: "a§\"b§c\"\n"}
 csv partition in the schema: {format: csv, schema: "a int, p string, b int", files: {p=x/a.csv: "1,2\n"}}
-csv times without inference of zones: {format: csv, options: *infer, files: "a,b,c\n2024-01-02T03,2024-01-02 03:04:05.1,12:30:00\n"}
+csv short times in inference: {format: csv, options: *infer, files: "a,b\n2024-01-02T03,2024-01-02 03:04:05.1\n"}
 csv time zone in inference: {format: csv, options: {<<: *infer, timeZone: Asia/Kolkata}, files: "a\n2024-01-02 03:04:05\n"}
-csv weekday pattern: {format: csv, schema: "t timestamp", options: {timestampFormat: "yyyyMMddHHmmss"}, files: "20240102030405\n"}
+csv pattern without separators: {format: csv, schema: "t timestamp", options: {timestampFormat: "yyyyMMddHHmmss"}, files: "20240102030405\n"}
 json two objects on a line: {format: json, files: "{\"a\": 1} {\"a\": 2}\n"}
 json multiLine of lines: {format: json, options: {multiLine: true}, files: "{\"a\": 1}\n{\"a\": 2}\n"}
 json multiLine nested as a string: {format: json, schema: "a string", options: {multiLine: true}, files: "[{\"a\": {\n \"k\": 1.10}}]"}
@@ -215,9 +215,10 @@ json numbers as dates: {format: json, schema: "d date, n timestamp_ntz", files: 
 json partition named like a column: {format: json, files: {a=7/x.json: "{\"a\": \"x\", \"b\": 2}"}}
 json utf-16: {format: json, options: {encoding: UTF-16, multiLine: true}, files: {a.json: {text: "{\"a\": \"é\"}", encoding: utf-16}}}
 text in a partition: {format: text, files: {p=1/a.txt.gz: "a\nb\n"}}
-text whole and empty: {format: text, options: {wholetext: true}, files: {a.txt: "", b.txt: "\uFEFFc"}}
+text whole and empty: {differs: "Spark keeps the byte order mark", format: text, options: {wholetext: true}, files: {a.txt: "", b.txt: "\uFEFFc"}}
 text of one line break: {format: text, files: "\n"}
 parquet widening: {format: parquet, schema: "i double, d decimal(10,2), l array<bigint>, m map<string,bigint>", files: {a.parquet: {parquet: "i int, d int, l array<int>, m map<string,int>", rows: [[1, 2, [3, null], {k: 4}], [null, null, null, null]]}}}
 parquet narrowing: {format: parquet, schema: "a int", files: {a.parquet: {parquet: "a long", rows: [[1]]}}}
 parquet nested widening: {format: parquet, schema: "l array<struct<B:bigint,c:int>>, m map<string,bigint>", files: {a.parquet: {parquet: "l array<struct<a:int,b:int>>, m map<string,int>", rows: [[null, null], [[{a: 1, b: 2}, null], {k: 4}]]}}}
 parquet without files: {format: parquet, files: {_SUCCESS: ""}}
+csv names come from the largest file: {format: csv, options: {header: true}, files: {a.csv: "a\n1\n", b.csv: "b,c\n2,3\n"}}

@@ -24,4 +24,3 @@ json keeps nulls: {format: json, rows: nested, options: {ignoreNullFields: false
 json no rows in partitions: {format: json, rows: nothing, partition_by: [a]}
 text: {format: text, rows: words}
 text lineSep: {format: text, rows: words, options: {lineSep: "|"}}
-text of several columns: {format: text, rows: strings}

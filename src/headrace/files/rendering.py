@@ -56,6 +56,7 @@ class CsvRendering:
         self._escapes_quotes = options.flag("escapeQuotes", True)
         self._trim_left = options.flag("ignoreLeadingWhiteSpace", True)
         self._trim_right = options.flag("ignoreTrailingWhiteSpace", True)
+        self._line_break = options.text_or("lineSep", "\n")
         self._has_header = options.flag("header")
 
     def header(self, schema: pa.Schema) -> pa.Array:
@@ -69,7 +70,10 @@ class CsvRendering:
 
     def lines(self, batch: pa.RecordBatch) -> pa.Array:
         fields = [self._field(self._scalars.text(column), position) for position, column in enumerate(batch.columns)]
-        return pc.binary_join_element_wise(*fields, self._separator)
+        lines = pc.binary_join_element_wise(*fields, self._separator)
+        if self._line_break != "\n":
+            lines = pc.replace_substring(lines, "\n", self._line_break)
+        return lines.filter(pc.not_equal(lines, "")) if len(fields) == 1 else lines  # Spark writes no blank line
 
     def _field(self, texts: pa.Array, position: int) -> pa.Array:
         quote, escape = self._quote, self._escape
@@ -82,6 +86,8 @@ class CsvRendering:
         needs = pa.repeat(self._quote_all, len(texts))
         for special in (self._separator, "\n", "\r", *([quote] if self._escapes_quotes else [])):
             needs = pc.or_(needs, pc.match_substring(texts, special))
+        if not self._escapes_quotes:
+            needs = pc.or_(needs, pc.starts_with(texts, quote))
         if position == 0:
             needs = pc.or_(needs, pc.starts_with(texts, self._comment or "#"))
         if quote and needs.true_count:

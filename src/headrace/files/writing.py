@@ -125,7 +125,7 @@ class _Parts(ExitStack):
             message = f"The partition column `{missing[0]}` is not among {', '.join(schema.names)}."
             raise HeadraceError("PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA", message)
         self._root, self._schema, self._zone = root, schema, zone
-        self._keys = [spelled[name.lower()] for name in partition_by]
+        self._keys = {spelled[name.lower()]: name for name in partition_by}
         self._data = pa.schema([field for field in schema if field.name not in self._keys])
         if not self._data:
             raise HeadraceError("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "Cannot use all columns for partition columns.")
@@ -161,7 +161,8 @@ class _Parts(ExitStack):
         if not self._keys:
             yield "", data
             return
-        folders = pc.binary_join_element_wise(*(folder_names(key, batch[key], self._zone) for key in self._keys), "/")
+        levels = [folder_names(key, batch[column], self._zone) for column, key in self._keys.items()]
+        folders = pc.binary_join_element_wise(*levels, "/")
         order, start = pc.sort_indices(folders), 0
         data = data.take(order)
         for folder, count in map(dict.values, pc.value_counts(folders.take(order)).to_pylist()):

@@ -40,11 +40,10 @@ class ParquetFiles(TypedFiles):
 
     def copy(self, request: Copy) -> int | None:
         """A file that already has the columns asked for is copied as it is."""
-        wanted = [(field.name, arrow_type(field.dataType)) for field in request.output]
+        wanted = list(arrow_type(request.output))
         try:
             with _open(request.file) as parquet:
-                found = [(field.name, field.type) for field in parquet.schema_arrow]
-                if found != wanted or request.constants or any(_legacy_times(parquet)):
+                if list(parquet.schema_arrow) != wanted or request.constants or any(_legacy_times(parquet)):
                     return None
                 shutil.copyfile(request.file.path, request.target)
                 return int(parquet.metadata.num_rows)

@@ -33,6 +33,8 @@ class Dialect:
         self._escape = options.character("escape", "\\")
         if not self.quote.isascii() or self.quote == self.separator or self.separator in "\r\n":
             raise unsupported(f"CSV with the separator {self.declared!r} and the quote {self.quote!r}")
+        if not self.quote and options.text_or("lineSep", "\n") not in ("\n", "\r", "\r\n"):
+            raise unsupported("CSV with a lineSep of its own and no quote character")
         self._most_columns = options.count("maxColumns") or limits.MAX_COLUMNS
         self._trim_left = options.flag("ignoreLeadingWhiteSpace")
         self._trim_right = options.flag("ignoreTrailingWhiteSpace")
@@ -88,7 +90,8 @@ class Dialect:
         return [(rows, self._read(records.take(rows), each)) for each, rows in groups.items()]
 
     def _standard(self, records: pa.Array) -> pa.Array:
-        has_quotes = self.quote and self.quote.encode() in records.buffers()[2].to_pybytes()
+        data = records.buffers()[2].to_pybytes()
+        has_quotes = self.quote and any(special in data for special in (self.quote.encode(), b"\n", b"\r"))
         if not (has_quotes or self._padding):
             return records
         quoted = pc.match_substring(records, self.quote) if has_quotes else pa.repeat(False, len(records))

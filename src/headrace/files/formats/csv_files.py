@@ -54,25 +54,33 @@ class CsvFiles(Format):
         self._empty = settings.options.text_or("emptyValue", "")
 
     def infer(self, files: Sequence[SourceFile]) -> t.StructType:
-        """Spark names the columns after the first file; the loaders gather those of all files."""
-        headers = (header for file in files if (header := self._records.header_of(file)))
+        """Spark names the columns after the largest file; the loaders gather those of all files."""
+        ordered = sorted(files, key=lambda file: -file.size) if self.settings.is_spark else files
+        headers = (header for file in ordered if (header := self._records.header_of(file)))
+        first = None
         spelled: dict[str, str] = {}
         for header in headers:
             spelled |= {name.lower(): name for name in header.names if name.lower() not in spelled}
             if self.settings.is_spark:
+                first = header
                 break
         kinds: dict[str, t.DataType] = dict.fromkeys(spelled, t.NullType())
         if self.settings.infers_types(False):
-            first = list(spelled) if self.settings.is_spark else None
             for found in in_order(partial(self._types_of, *chunk, first) for chunk in self._records.chunks(files)):
                 kinds |= {name: common_type(kinds[name], kind) for name, kind in found.items() if name in kinds}
         return as_struct(finished(struct_of((spelled[name], kind) for name, kind in kinds.items())))
 
-    def _types_of(self, header: Header, lines: Lines, names: Sequence[str] | None) -> dict[str, t.DataType]:
-        names = names or header.names
-        if header.text is not None:  # files that were concatenated repeat it
+    def _types_of(self, header: Header, lines: Lines, first: Header | None) -> dict[str, t.DataType]:
+        """Repeats of the header are passed over. To Spark, one that is not the `first` is data."""
+        names = (first or header).names
+        if header.text is not None:
             lines = lines.where(pc.not_equal(lines.texts, header.text))
         columns = self._fields(lines, len(names)).columns
+        if first and header.text != first.text:
+            headings = [*header.names, *[None] * len(names)]
+            columns = [
+                pa.concat_arrays([c, pa.array([h], pa.string())]) for c, h in zip(columns, headings, strict=False)
+            ]
         return {name.lower(): self._values.infer(column) for name, column in zip(names, columns, strict=True)}
 
     def has_columns(self, files: Sequence[SourceFile], names: set[str]) -> set[str]:

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -114,7 +114,9 @@ class CsvRecords:
         else:
             return None, replace(piece, text="", first=number - 1)
         spans = self._joins and self._dialect.quote in line and not self._dialect.is_well_formed(line)
-        following = text[end + len(separator) : end + _HEAD_CHARACTERS].split(separator, _UNDECLARED_LINES * spans + 2 * _LOOKAHEAD)
+        following = text[end + len(separator) : end + _HEAD_CHARACTERS].split(
+            separator, _UNDECLARED_LINES * spans + 2 * _LOOKAHEAD
+        )
         for count in range(1, len(following)) if spans else ():
             if self._dialect.is_well_formed(longer := separator.join([line, *following[:count]])):
                 line, following = longer, following[count:]
@@ -172,7 +174,8 @@ class CsvRecords:
 
     def _join(self, lines: Lines, goes_on: bool) -> tuple[Lines, Lines | None]:
         """Joins the lines of each record that has a quoted break. Also gives the last lines, if their quote is open."""
-        texts, owners, dialect = lines.texts, lines.origins.owners, self._dialect
+        texts, files, dialect = lines.texts, lines.origins.files, self._dialect
+        owners = np.cumsum([False, *(after is not before for before, after in pairwise(files))])[lines.origins.owners]
         starts = rows_where(pc.match_substring_regex(texts, dialect.opens))
         if not len(starts):
             return lines, None

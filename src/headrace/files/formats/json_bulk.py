@@ -34,6 +34,7 @@ _OBJECTIONS = (duckdb.InvalidInputException, duckdb.DataError, duckdb.Operationa
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "memory_limit": "600MB",
     "temp_directory": "",
+    "disabled_optimizers": "statistics_propagation",  # which would write constant columns as NOT NULL
     "autoinstall_known_extensions": False,
 }
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -42,7 +41,7 @@ _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 2**15
 _SCAN_BYTES = 4 * 2**20
 _ELEMENTS = 2_000
-_DOCUMENT = "record"
+_DOCUMENT = "element"
 
 
 class JsonFiles(Format):
@@ -128,7 +127,7 @@ class JsonFiles(Format):
         if layout is None:
             return Lines.of(chunk, self._text.separator).without_blanks()
         if layout == _DOCUMENT:
-            return Lines.of(chunk, "\n", _DOCUMENT)
+            return Lines.of(chunk, "\0", _DOCUMENT)
         return Lines.whole(chunk)
 
     def _sample(self, file: SourceFile) -> Lines:
@@ -141,7 +140,7 @@ class JsonFiles(Format):
         size = _SAMPLE_LINES
         while len(lines.texts):
             if len(lines.texts) > size and seen and (shape := self._known_shape(seen)):
-                lines = lines.where(pc.invert(pc.match_substring_regex(lines.texts, f"^{shape}$")))
+                lines = lines.where(pc.invert(pc.match_substring_regex(_unwrapped(lines), f"^{shape}$")))
             rows = np.arange(len(lines.texts))
             seen = self._with_types_of(lines.take(rows[:size]), seen)
             lines, size = lines.take(rows[size:]), size * 4
@@ -192,7 +191,8 @@ class JsonFiles(Format):
         shape = self._shape_of(schema, lines) if len(lines.texts) >= BULK_LINES and _suits_bulk(schema) else None
         if shape is None:
             return self._decode(lines, schema)[0]
-        texts, plain = lines.texts, pc.match_substring_regex(lines.texts, f"^{shape}$")
+        texts = _unwrapped(lines)
+        plain = pc.match_substring_regex(texts, f"^{shape}$")
         if plain.false_count > len(texts) // 8:
             texts, plain = with_quoted_numbers(texts, plain, schema, shape)
         columns = self._bulk().columns(texts.filter(plain), schema, scratch) if plain.true_count else None
@@ -263,8 +263,13 @@ def _elements(text: str) -> list[msgspec.Raw] | None:
 
 def _as_lines(file: SourceFile, elements: list[msgspec.Raw]) -> Iterator[Piece]:
     for first in range(0, len(elements), _ELEMENTS):
-        lines = b"\0".join(elements[first : first + _ELEMENTS]).replace(b"\n", b" ").replace(b"\0", b"\n")
+        lines = b"\0".join(elements[first : first + _ELEMENTS])
         yield Piece(file, lines.decode(), first + 1, layout=_DOCUMENT)
+
+
+def _unwrapped(lines: Lines) -> pa.Array:
+    """An array's elements are standard JSON, in which a line break is only space."""
+    return pc.replace_substring(lines.texts, "\n", " ") if lines.origins.unit == _DOCUMENT else lines.texts
 
 
 def _suits_bulk(kind: t.DataType) -> bool:

@@ -102,7 +102,7 @@ class Decoder:
     def _rest(self, text: str, values: list[Any], end: int, found: Records | None) -> list[Any]:
         while end < len(text) or not values:
             if values and self._first_only:
-                if found is not None and "{" in text[end:]:
+                if found is not None and isinstance(values[0], dict) and text[end:].lstrip(", \t\n")[:1] == "{":
                     found.cut_short += 1
                 break
             if values and (gap := _SPACE.match(text, end)) and (end := gap.end()) == len(text):

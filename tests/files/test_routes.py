@@ -1,0 +1,152 @@
+"""Seeded properties: the fast routes and the size of chunks change no result."""
+
+import csv
+import io
+import json
+import random
+
+import pyarrow as pa
+import pytest
+
+from headrace.files import Reader, lines
+from headrace.files.formats import columnar, json_bulk, json_files
+from headrace.files.schemas import arrow_type
+from headrace.home import Home
+from tests.files.scenarios import plain_rows, read, save_files
+
+_WHOLE = ["0", "7", "-12", "123456789"]
+_REAL = ["1.5", "-0.25", "12.0", "0.000001", "123456789.123456", "1.234567890123", "-0.0"]
+_TEXT = ['"x"', '""', '"é\\u00e9\\n\\"\\/"', '"\\ud83d\\ude00"', '"\\u0000\\u001f\\u007f"', '"{\\"i\\": 1.10}"']
+_CLEAN = {
+    "i": _WHOLE,
+    "d": _WHOLE + _REAL,
+    "f": _REAL,
+    "m": ["1.25", "7", "-0.1", "99999999.99"],
+    "b": ["true", "false"],
+    "s": _TEXT + _WHOLE + _REAL,
+    "day": ['"2024-01-02"', '"1500-02-28"'],
+    "t": ['"2024-01-02T03:04:05"', '"2024-01-02 03:04:05.12Z"', '"2024-07-02T03:04:05.123456-03:30"'],
+    "n": ['"2024-01-02 03:04:05.5"'],
+    "o": ['{"x": 1, "l": [1.5, null]}', "{}", '{"l": []}'],
+    'a.b "é"': ['[{"k": "v\\u00e9\\t"}, null]', "[]"],
+}
+_SURPRISES = [
+    *["1.10", "1e3", "-0", "1.7", "0.30000000000000004", "3000000000", "9" * 20, "1e999", "NaN", "03", "1 2", "1,"],
+    *['"5"', '"2024-02-30"', '"\\ud83d"', '"\\q"', "'x'", '"\\u001F"', '["\\u001F"]', "true", "tru", "truefalse"],
+    *["[1,]", "[,1]", "[1 2]", '["x"]', '{"x": 1,}', '{"x": 1, "x": 2}', '{"X": 1}', '{"y": {"z": [1.50]}}', "[1}"],
+]
+_SCHEMA = """i int, d double, f float, m decimal(12,2), b boolean, s string, day date, t timestamp, n timestamp_ntz,
+    o struct<x:bigint,l:array<double>>, `a.b "é"` array<struct<k:string>>, _corrupt_record string"""
+_READS = {
+    "declared": (Reader.SPARK_READ, {}, _SCHEMA),
+    "some declared": (Reader.SPARK_READ, {"mode": "DROPMALFORMED"}, "s string, i bigint, o map<string,string>"),
+    "rescuing": (Reader.AUTO_LOADER, {"rescuedDataColumn": "rest", "timeZone": "Europe/Prague"}, _SCHEMA),
+    "inferred": (Reader.SPARK_READ, {}, None),
+    "read_files": (Reader.READ_FILES, {}, None),
+    "strings": (Reader.AUTO_LOADER, {}, None),
+}
+
+
+def _json_line(chance, surprise):
+    keys = chance.sample(list(_CLEAN), chance.randint(1, len(_CLEAN)))
+    members = {key: chance.choice([*_CLEAN[key], "null"]) for key in keys}
+    if surprise:
+        members[chance.choice([*keys, "other"])] = surprise
+    spelled = (f"{json.dumps(key, ensure_ascii=chance.random() < 0.5)}: {value}" for key, value in members.items())
+    return "{" + chance.choice([",", ", "]).join(spelled) + "}"
+
+
+def _outcome(home, *arguments):
+    schema, table, staged = read(home, *arguments, metadata=True)
+    assert table.schema.types[:-1] == [arrow_type(field.dataType) for field in schema]
+    return schema, plain_rows(table), staged.dropped, staged.malformed
+
+
+@pytest.fixture
+def bulk_rows(monkeypatch):
+    """Counts what each of DuckDB's routes has read."""
+    counts = {"copy": 0, "columns": 0}
+
+    def count(name):
+        method = getattr(json_bulk.BulkReader, name)
+
+        def counted(*arguments):
+            result = method(*arguments)
+            counts[name] += result is not None
+            return result
+
+        monkeypatch.setattr(json_bulk.BulkReader, name, counted)
+
+    for name in counts:
+        count(name)
+    return counts
+
+
+@pytest.mark.parametrize("seed", range(1))
+@pytest.mark.parametrize("how", _READS)
+def test_duckdb_reads_json_as_the_exact_decoder_does(how, seed, tmp_path, monkeypatch, bulk_rows):
+    chance, (reader, options, schema) = random.Random(f"{how}{seed}"), _READS[how]
+    files = {"p=1/clean [1].json": "\r\n".join(_json_line(chance, None) for _ in range(80)) + "\n\n"}
+    files["p=2/plain.json"] = '{"i": 1, "s": "x"}\n{"i": null}'
+    for number, surprise in enumerate(chance.sample(_SURPRISES, 12)):
+        files[f"p=2/{number}.json"] = "\n".join(_json_line(chance, each) for each in (None, surprise, None))
+    save_files(tmp_path / "in", files, "json")
+    arguments = (Home(tmp_path), reader, "json", [tmp_path / "in"], options, schema)
+    exact = _outcome(*arguments)
+    assert bulk_rows == {"copy": 0, "columns": 0}
+    monkeypatch.setattr(json_files, "BULK_BYTES", 1)
+    monkeypatch.setattr(json_files, "BULK_LINES", 1)
+    monkeypatch.setattr(json_files, "_SAMPLE_LINES", 2)
+    monkeypatch.setattr(lines, "CHUNK_CHARACTERS", 3000)
+    assert _outcome(*arguments) == exact
+    assert bulk_rows["copy"] and bulk_rows["columns"]
+
+
+@pytest.mark.parametrize("position", range(0, 12, 3))
+def test_a_surprise_is_found_wherever_blocks_end(position, tmp_path, monkeypatch):
+    monkeypatch.setattr(json_files, "BULK_BYTES", 1)
+    monkeypatch.setattr(json_files, "_SCAN_BYTES", 14 + position)
+    texts = ['{"a": 1}'] * 12
+    texts[position] = '{"a": 1.7}'
+    save_files(tmp_path / "in", "\n".join(texts), "json")
+    _, table, _ = read(Home(tmp_path), Reader.SPARK_READ, "json", [tmp_path / "in"], {}, "a int")
+    assert table["a"].to_pylist() == [None if index == position else 1 for index in range(12)]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_csv_that_python_wrote_reads_back_in_chunks_of_any_size(seed, tmp_path, monkeypatch):
+    chance, text = random.Random(seed), io.StringIO()
+    separator = chance.choice(",;\t|")
+    parts = ["a", "é", " ", '"', "\n", "\n\n", separator, "#", "1"]
+    rows = [[f"r{n}", *("".join(chance.choices(parts, k=chance.randint(0, 4))) for _ in "ab")] for n in range(30)]
+    quoting = chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    csv.writer(text, delimiter=separator, quoting=quoting).writerows([["id", "a", "b"], *rows])
+    save_files(tmp_path / "in", {"1.csv": text.getvalue(), "2.csv": text.getvalue()}, "csv")
+    monkeypatch.setattr(lines, "CHUNK_CHARACTERS", chance.choice([16, 50, 200, 10_000]))
+    options = {"sep": separator} | chance.choice([{}, {"multiLine": "true", "escape": '"'}])
+    _, table, staged = read(Home(tmp_path), Reader.AUTO_LOADER, "csv", [tmp_path / "in"], options)
+    assert plain_rows(table) == [[*(value or None for value in row), None] for row in rows] * 2
+    assert staged.malformed == 0
+
+
+@pytest.mark.parametrize("format", ["csv", "json"])
+@pytest.mark.parametrize("seed", range(10))
+def test_every_line_of_any_text_is_a_row_or_is_counted(format, seed, tmp_path):
+    chance = random.Random(seed)
+    parts = ['"', "\\", ",", ",", "'", "{", "}", ":", '"a"', "1", " ", "é", "/*", "\x00", "\ufeff"]
+    texts = ["x" + "".join(chance.choices(parts, k=chance.randint(0, 9))) for _ in range(40)]
+    texts = [text[1:] if text[1:].strip() and index else text for index, text in enumerate(texts)]
+    save_files(tmp_path / "in", "\n".join(texts), format)
+    options = {"mode": chance.choice(["PERMISSIVE", "DROPMALFORMED"])}
+    options |= chance.choice([{}, {"escape": '"'}, {"ignoreLeadingWhiteSpace": "true"}, {"quote": ""}, {"sep": ",,"}])
+    _, _, staged = read(Home(tmp_path), Reader.SPARK_READ, format, [tmp_path / "in"], options, "a string, b int")
+    assert staged.rows + staged.dropped == len(texts)
+
+
+def test_parquet_that_already_fits_is_copied(tmp_path, monkeypatch):
+    monkeypatch.setattr(columnar, "COPY_BYTES", 1)
+    save_files(tmp_path / "in", {"a.parquet": {"parquet": "a int", "rows": [[1]]}}, "parquet")
+    arguments = (Home(tmp_path), Reader.SPARK_READ, "parquet", [tmp_path / "in"], {})
+    _, _, staged = read(*arguments)
+    assert staged.paths[0].read_bytes() == (tmp_path / "in/a.parquet").read_bytes()
+    assert read(*arguments, "a long")[1] == pa.table({"a": [1]})
