@@ -71,6 +71,13 @@ class Catalog:
             entries |= {name: Entry.model_validate(stored) for name, stored in connection.execute(query)}
         return [entries[name] for name in sorted(entries)]
 
+    def owned_by(self, pipeline: str) -> tuple[Entry, ...]:
+        """The tables and views that a pipeline has made."""
+        stored = catalog_objects.c.definition
+        with self.database.connect() as connection:
+            found = connection.scalars(select(stored).where(stored["pipeline"].as_string() == pipeline))
+            return tuple(map(Entry.model_validate, found))
+
     def check_new(self, family: Family, name: Name) -> None:
         """Raises unless the name is valid and free, and its parents exist."""
         for part in name:

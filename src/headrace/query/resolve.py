@@ -17,10 +17,11 @@ from headrace.plans.names import split_name
 from headrace.plans.types import parse_type
 from headrace.query import access, marks, versions
 from headrace.query.binding import bind
-from headrace.query.binding.table_functions import HISTORY, READ_FILES, check_options
+from headrace.query.binding.table_functions import EVENT_LOG, HISTORY, QUARANTINE, READ_FILES, check_options
 from headrace.query.context import QueryContext, Substitute
 from headrace.query.file_reads import paths_of, read_files
 from headrace.query.options import Options
+from headrace.query.pipeline_reads import read_of_pipeline
 from headrace.query.policies import guarded, has_policies
 from headrace.query.scans import no_rows, version_rows
 from headrace.query.tables import FILE_FORMATS, Table, find_table, table_of
@@ -83,9 +84,13 @@ class Resolver:
 
     def _source(self, node: Relation, context: QueryContext) -> Relation:
         source = node.read.data_source
+        if (rows := context.read_source(context, node.read, self.shape_only)) is not None:
+            return rows
         source_format = source.format.lower() or "delta"
         if source_format in (*FILE_FORMATS, READ_FILES, "cloudfiles"):
             return read_files(context, node.read, shape_only=self.shape_only)
+        if source_format in (EVENT_LOG, QUARANTINE):
+            return read_of_pipeline(context, source, shape_only=self.shape_only)
         if source_format in context.data_sources:
             return walk.copy(node)
         if source_format != "delta":

@@ -5,7 +5,7 @@ Times are seconds since 1970.
 
 from sqlalchemy import JSON, BigInteger, Column, Double, ForeignKey, Index, Integer, MetaData, String, Table
 
-REVISION = "0001"
+REVISION = "0002"
 
 # SQLite numbers rows by itself only in a column that is spelled INTEGER.
 _Id = BigInteger().with_variant(Integer, "sqlite")
@@ -77,5 +77,19 @@ outbox = Table(
     Column("created_at", Double, nullable=False),
     Column("due_at", Double, nullable=False),
     Column("claimed_until", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+#: What `event_log()` shows. `event` is a row of it, in Databricks' shape.
+pipeline_events = Table(
+    "pipeline_events",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("pipeline_id", String, nullable=False),
+    Column("update_id", String, nullable=False),
+    Column("event_type", String, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("event", JSON, nullable=False),
+    Index("pipeline_events_by_pipeline", "pipeline_id", "id"),
     sqlite_autoincrement=True,
 )

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pyspark.sql.connect.proto import Relation
 from sqlglot import exp
 
 from headrace.errors import HeadraceError, unsupported
 from headrace.plans import relations
-from headrace.plans.names import split_name
+from headrace.plans.names import quoted, split_name
+from headrace.plans.types import parse_schema
 from headrace.query import marks
 from headrace.query.binding.markers import Markers
 
 #: The format of a read through `read_files`, and the option that asks a table for its history.
 READ_FILES = "read_files"
 HISTORY = "headrace.history"
+#: Formats of reads whose option `table` is a table's name as written, or whose option `pipeline` is an id.
+EVENT_LOG, QUARANTINE = "event_log", "quarantine"
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,35 @@ def _table_changes(call: Call) -> Relation:
     return relations.table(("delta", name) if call.name.endswith("path") else split_name(name), options)
 
 
+def _cloud_files(call: Call) -> Relation:
+    """`cloud_files(path, format, map(key, value, ...))`, which streams without the word STREAM."""
+    has_map = len(call.arguments) == 3 and call.arguments[2].name.lower() == "map"
+    path, file_format = replace(call, arguments=call.arguments[:2] if has_map else call.arguments).texts(2, 2)
+    texts = [call.markers.text_of(part) for part in call.arguments[2].expressions] if has_map else []
+    if len(texts) % 2:
+        raise HeadraceError("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", f"The option {texts[-1]} of cloud_files has no value.")
+    options = {"cloudFiles.format": file_format, **dict(zip(texts[::2], texts[1::2], strict=True)), **call.options}
+    declared = options.pop("schema", None)
+    return relations.source("cloudFiles", [path], options, parse_schema(declared) if declared else None, streaming=True)
+
+
+def _read_kafka(call: Call) -> Relation:
+    call.texts(0, 0)
+    spelled = {"bootstrapservers": "kafka.bootstrap.servers"}
+    return relations.source("kafka", [], {spelled.get(key.lower(), key): value for key, value in call.options.items()})
+
+
+def _of_a_pipeline(call: Call) -> Relation:
+    match call.arguments:
+        case [exp.Anonymous(expressions=[exp.Column() as table]) as inner] if inner.name.upper() == "TABLE":
+            return relations.source(call.name, [], {"table": quoted(part.name for part in table.parts)})
+    return relations.source(call.name, [], {"pipeline" if call.name == EVENT_LOG else "table": call.texts(1, 1)[0]})
+
+
 _FUNCTIONS: dict[str, Callable[[Call], Relation]] = {
+    **dict.fromkeys((EVENT_LOG, QUARANTINE), _of_a_pipeline),
+    "cloud_files": _cloud_files,
+    "read_kafka": _read_kafka,
     "read_files": lambda call: relations.source(READ_FILES, call.texts(1, 1), call.options),
     "table_changes": _table_changes,
     "table_changes_by_path": _table_changes,

@@ -68,7 +68,9 @@ class TableWrite:
 
     def stage(self, rows: Relation, rules: Sequence[Rule] = ()) -> list[DataFile]:
         """Writes conformed rows as files of the table and checks them. They count once the transaction adds them."""
-        files = self.write_files(rows)
+        return self.checked(self.write_files(rows), rules)
+
+    def checked(self, files: list[DataFile], rules: Sequence[Rule] = ()) -> list[DataFile]:
         if files:
             check_rules(self.context, self.rows(files), [*rules_of(self.definition), *rules])
             self.advance_identities(files)
@@ -80,6 +82,11 @@ class TableWrite:
         helper = {_PARTITION: _partition_key(definition)} if definition.partition_by else {}
         prepared = prepare(relations.with_columns(rows, helper), self.context)
         staged = self.context.engine.write_parquet(prepared, self.new_folder(), list(helper))
+        return self.take_in(staged, change_data=change_data)
+
+    def take_in(self, staged: Iterable[Path], *, change_data: bool = False) -> list[DataFile]:
+        """Makes files of the table from Parquet files that each hold conformed rows of one partition."""
+        definition = self.definition
         files = [file for path in staged if (file := adopt(path, self.table.path, definition, change_data=change_data))]
         self._adopted += files
         return files
