@@ -100,8 +100,7 @@ def serve(requests):
 
 if __name__ == "__main__":
     for module in IMPORTED_ON_DEMAND:
-        with suppress(ModuleNotFoundError):
-            importlib.import_module(f"headrace.{module}")
+        importlib.import_module(f"headrace.{module}")
     Workers._start_server = fork_server
     gc.freeze()
     serve(socket.socket(fileno=int(sys.argv[1])))

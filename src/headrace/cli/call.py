@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from headrace.jobs.processes import Workers
     from headrace.state.runs import RunStore
 
+_QUOTED_PAIR = re.compile(r'^(?:[^"]*,)?"[\w.-]+=')
 _BEFORE_A_NAME = re.compile(r",(?=\s*[\w.-]+=)")
 
 
@@ -93,7 +94,7 @@ def name_values(flag: str, texts: Iterable[str] | None) -> dict[str, str]:
     """`a=1,b=2`. A comma separates only before `name=`; pairs in double quotes, as in CSV, may hold even that."""
     values = {}
     for text in texts or ():
-        for pair in next(csv.reader([text])) if text.startswith('"') else _BEFORE_A_NAME.split(text):
+        for pair in next(csv.reader([text])) if _QUOTED_PAIR.search(text) else _BEFORE_A_NAME.split(text):
             name, equals, value = pair.partition("=")
             if not (equals and name.strip()):
                 raise HeadraceError("INVALID_OPTION", f"{flag} takes name=value, not '{pair}'.")

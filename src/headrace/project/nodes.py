@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +15,8 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from headrace.errors import Place, Problem
 
 _MOST_VALUES = 1_000_000
+#: In the indentation or after a key, where text pasted from a web page has them.
+_NO_BREAK_SPACE = re.compile(rb"^[ -]*(?:[\w-]+:)?\xc2\xa0", re.MULTILINE)
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -82,7 +85,12 @@ def read_yaml(path: Path, root: Path, problems: list[Problem]) -> Node:
     """The file's top-level mapping. If it cannot be read, a problem is added and the node is broken."""
     start = Place(os.path.relpath(path, root), 1)
     try:
-        composed = YAML(typ="safe", pure=True).compose(path.read_bytes())
+        content = path.read_bytes()
+        for found in _NO_BREAK_SPACE.finditer(content):
+            place = Place(start.file, content.count(b"\n", 0, found.start()) + 1)
+            message = "YAML reads this line's no-break space as a letter. Type a plain space."
+            problems.append(Problem("NO_BREAK_SPACE", message, place, "warning"))
+        composed = YAML(typ="safe", pure=True).compose(content)
         if _size(composed, {}) > _MOST_VALUES:
             raise RecursionError
         node = _convert(composed, start, (), problems) if composed else Node(None, start)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import replace
-from os.path import expanduser  # Unlike `Path`'s, it does not raise for an unknown user.
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -40,7 +39,7 @@ def read_settings(path: Path, defaults: Settings, problems: list[Problem]) -> Se
         fields.refuse("storage", "Give a folder on this machine, not an object store.")
     home = replace(
         defaults.home,
-        root=root / expanduser(storage) if storage else defaults.home.root,
+        root=_folder(root, storage) if storage else defaults.home.root,
         state_url=fields.text("state") or None,
         mounts=mounts,
     )
@@ -82,6 +81,10 @@ def _fill_environment(node: Node, severity: Severity, problems: list[Problem]) -
     return replace(node, value=_FROM_ENVIRONMENT.sub(lambda match: os.environ[match[1]], node.value))
 
 
+def _folder(root: Path, spelled: str) -> Path:
+    return root / os.path.expanduser(spelled)  # noqa: PTH111  `Path`'s raises for an unknown user.
+
+
 def _is_whole(fields: Fields) -> bool:
     return not any(scalar.broken for scalar in fields.node.scalars())
 
@@ -98,7 +101,7 @@ def _read_catalogs(fields: Fields) -> list[str]:
 def _read_mounts(fields: Fields, root: Path) -> dict[str, Path]:
     volumes, mounts = fields.child("volumes"), {}
     for name in volumes.node.entries:
-        folder = (root / expanduser(volumes.required(name))).resolve()
+        folder = _folder(root, volumes.required(name)).resolve()
         if not re.fullmatch(r"[^.\s/]+(\.[^.\s/]+){2}", name):
             volumes.report("INVALID_VALUE", f"'{name}' must be a volume's full name: catalog.schema.volume.", name)
         elif not folder.is_dir():

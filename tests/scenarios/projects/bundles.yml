@@ -104,6 +104,10 @@ steps:
       src/t.py: ""
   - do: validate
     json: {valid: true, resources: {jobs: {j: {name: Café}}}}
+  - write: {databricks.yml: "bundle:\n  name:\_b\n"}
+  - do: validate
+    exit: 2
+    says: [databricks.yml:2  warning NO_BREAK_SPACE]
   - write: {databricks.yml: !!binary YnVuZGxlOiB7bmFtZTogQ2Fm6X0K}
   - do: validate
     exit: 2
