@@ -1,0 +1,1 @@
+"""Declarative pipelines: declarations, the graph that they make, and its updates."""

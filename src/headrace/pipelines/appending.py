@@ -1,0 +1,72 @@
+"""Adding a flow's rows to a streaming table, through its expectations."""
+
+from __future__ import annotations
+
+from pyspark.sql import types as t
+from pyspark.sql.connect.proto import Expression, Relation
+
+from headrace.lake import definition as keys
+from headrace.lake.definition import Definition
+from headrace.pipelines.declarations import Dataset
+from headrace.pipelines.definitions import check_fit, has_schema, is_stored_as_given
+from headrace.pipelines.expectations import Audit
+from headrace.plans import expressions as e
+from headrace.plans import relations
+from headrace.query.execute import prepare
+from headrace.query.scans import parquet_rows
+from headrace.query.writing.conform import conformed
+from headrace.query.writing.evolution import fitted
+from headrace.query.writing.save import Save, add_rows
+from headrace.query.writing.table_write import TableWrite
+
+_VERDICT, _KEPT = "headrace_verdict", "kept"
+
+
+def append(
+    write: TableWrite,
+    rows: Relation,
+    dataset: Dataset,
+    audit: Audit,
+    keep: Expression | None,
+    replace_where: Expression | None = None,
+) -> int:
+    """Gives the number of rows added. The query runs once, and as a rule its rows are written once."""
+    context, is_declared = write.context, has_schema(dataset)
+    how = Save(replace_where is not None, replace_where, casts=is_declared, merge_schema=not is_declared)
+    if not dataset.expectations and not is_declared:
+        return write.transaction.rows_in(add_rows(write, rows, how))
+    rows = prepare(rows, context)
+    schema = context.engine.schema(rows)
+    if is_declared:
+        check_fit(dataset, write.definition, schema)
+    definition = fitted(write.definition, schema, may_grow=how.merge_schema, casts=how.casts)
+    if dataset.expectations and not how.overwrite and _takes_any_row(definition, schema):
+        write.transaction.define(definition)
+        return _write_once(write, conformed(rows, schema, definition), dataset, audit, keep)
+    if dataset.expectations:
+        audit.examine(dataset, rows := write.keep(rows))
+    return write.transaction.rows_in(add_rows(write, relations.where(rows, keep) if keep else rows, how))
+
+
+def _takes_any_row(definition: Definition, schema: t.StructType) -> bool:
+    """Whether a row that will be dropped can be put in the table's form, as it is, with the others."""
+    computed = (keys.GENERATED, keys.IDENTITY_START, keys.SIZED_TYPE)
+    is_plain = not any(key in column.metadata for column in definition.schema for key in computed)
+    return is_plain and not definition.partition_by and is_stored_as_given(definition, schema)
+
+
+def _write_once(write: TableWrite, rows: Relation, dataset: Dataset, audit: Audit, keep: Expression | None) -> int:
+    """The engine parts the kept rows from the dropped ones as it writes, and the former become the table's files."""
+    engine, verdict = write.context.engine, {}
+    if keep:
+        verdict[_VERDICT] = e.when(keep, e.literal(_KEPT), e.literal("dropped"))
+    rows = prepare(relations.with_columns(rows, verdict), write.context)
+    staged = engine.write_parquet(rows, write.new_folder(), list(verdict))
+    dropped = [path for path in staged if keep and path.parent.name != f"{_VERDICT}={_KEPT}"]
+    files = write.take_in(path for path in staged if path not in dropped)
+    count = write.transaction.rows_in(files)
+    only_drops = all(rule.action == "drop" for rule in dataset.expectations)
+    examined = [*dropped, *(file.location(write.table.path) for file in files if not only_drops)]
+    audit.examine(dataset, parquet_rows(engine, examined, write.definition.schema), count if only_drops else 0)
+    write.transaction.add(write.checked(files))
+    return count

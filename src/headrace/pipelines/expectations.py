@@ -1,0 +1,161 @@
+"""Counting and enforcing expectations, on rows that are already on disk, so that no query runs twice."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from pyspark.sql.connect.proto import Expression, Relation
+
+from headrace.errors import HeadraceError, unsupported
+from headrace.lake import quarantine
+from headrace.pipelines.declarations import Dataset, Expectation
+from headrace.pipelines.queries import Built, Workbench
+from headrace.plans import expressions as e
+from headrace.plans import relations, walk
+from headrace.plans.types import relaxed_schema
+from headrace.query import marks
+from headrace.query.binding import bind
+from headrace.query.context import QueryContext
+from headrace.query.execute import collect, materialise, prepare, schema_of
+from headrace.query.scans import no_rows
+from pyspark.sql import types as t
+
+_SHOWN_CHARACTERS = 2000
+
+
+@dataclass
+class Quality:
+    """By the dataset's name and the rule's."""
+
+    passed: Counter[tuple[str, str]] = field(default_factory=Counter)
+    failed: Counter[tuple[str, str]] = field(default_factory=Counter)
+    dropped: int = 0
+    warned: int = 0
+
+    def add(self, other: Quality) -> None:
+        self.passed.update(other.passed)
+        self.failed.update(other.failed)
+        self.dropped += other.dropped
+        self.warned += other.warned
+
+
+def check_expectations(bench: Workbench, context: QueryContext, dataset: Dataset, schema: t.StructType) -> None:
+    """Raises unless each can be computed from a row of that schema alone."""
+    rows = no_rows(schema)
+    flags = [e.aliased(_is_broken(bench, rule), f"_{n}") for n, rule in enumerate(dataset.expectations)]
+    if flags and _fault(context, relations.select(rows, flags)):
+        for rule, flag in zip(dataset.expectations, flags, strict=True):
+            if error := _fault(context, relations.select(rows, [flag])):
+                raise HeadraceError(error.name, f"In the expectation '{rule.name}': {error.message}")
+
+
+class Audit:
+    """The expectations of one flow, for the batch that is under way."""
+
+    def __init__(self, bench: Workbench, context: QueryContext, flow_name: str, *, keeps_dropped: bool) -> None:
+        self._bench, self._context, self._flow_name, self._keeps_dropped = bench, context, flow_name, keeps_dropped
+        #: A later look at a dataset's rows takes the place of an earlier one.
+        self._found: dict[str, tuple[Quality, Relation | None]] = {}
+        self._copies: dict[str, Relation] = {}
+        self._folders: list[Path] = []
+
+    def examine(self, dataset: Dataset, rows: Relation, more_passed: int = 0) -> None:
+        """Raises if a row breaks a FAIL UPDATE rule. `more_passed` rows are known to keep every rule."""
+        rules = dataset.expectations
+        broken = [_is_broken(self._bench, rule) for rule in rules]
+        by_action = {
+            action: e.any_of(flag for flag, rule in zip(broken, rules, strict=True) if rule.action == action)
+            for action in ("drop", "warn", "fail")
+        }
+        flags = [e.literal(True), *by_action.values(), *broken]
+        counts = [e.aliased(e.call("count", e.call("when", f, e.literal(1))), f"_{n}") for n, f in enumerate(flags)]
+        found = collect(relations.aggregate(rows, [], counts), self._context)
+        total, dropped, warned, fatal, *failures = (column[0].as_py() for column in found.columns)
+        if fatal:
+            raise self._violation(dataset, relations.where(rows, by_action["fail"]))
+        names = [(dataset.dotted, rule.name) for rule in rules]
+        failed = Counter(dict(zip(names, failures, strict=True)))
+        passed = Counter({name: total + more_passed - failed[name] for name in names})
+        kept_aside = self._with_reasons(dataset, relations.where(rows, by_action["drop"]))
+        self._found[dataset.dotted] = (Quality(passed, failed, dropped, warned), kept_aside if dropped else None)
+
+    def taps(self, built: Built) -> dict[str, Callable[[Relation], Relation]]:
+        """For each view with expectations, what its rows must pass through."""
+        return {alias: partial(self._tap, view) for alias, view in built.checked.items()}
+
+    def instrument(self, built: Built, query: Relation) -> Relation:
+        """A batch query in which each view with expectations has been computed and examined."""
+        query, taps = walk.copy(query), self.taps(built)
+        for node in reversed(list(walk.subtree(query))):
+            if tap := taps.get(node.subquery_alias.alias):
+                walk.replace(node.subquery_alias.input, tap(node.subquery_alias.input))
+        return query
+
+    def set_aside(self, table: Path, version: int, *, afresh: bool) -> None:
+        """Writes the dropped rows for the commit that will make `version`."""
+        dropped = [rows for _, rows in self._found.values() if rows is not None and self._keeps_dropped]
+        is_kept = quarantine.is_kept(table)
+        if dropped or (afresh and is_kept) or (self._keeps_dropped and not is_kept):
+            folder = quarantine.open_version(table, version, afresh=afresh)
+            for rows in dropped:
+                self._write_part(rows, quarantine.new_part(folder))
+
+    def take(self) -> Quality:
+        """What was found since the last call. The batch's rows are no longer needed."""
+        total = Quality()
+        for quality, _ in self._found.values():
+            total.add(quality)
+        for folder in self._folders:
+            shutil.rmtree(folder, ignore_errors=True)
+        self._found, self._copies, self._folders = {}, {}, []
+        return total
+
+    def _tap(self, view: Dataset, rows: Relation) -> Relation:
+        if view.dotted not in self._copies:
+            self._folders.append(folder := self._context.scratch.new_folder())
+            self._copies[view.dotted] = materialise(rows, self._context, folder)
+            self.examine(view, self._copies[view.dotted])
+        return self._copies[view.dotted]
+
+    def _with_reasons(self, dataset: Dataset, rows: Relation) -> Relation:
+        names = [e.call("when", _is_broken(self._bench, rule), e.literal(rule.name)) for rule in dataset.expectations]
+        reasons = e.call("filter", e.call("array", *names), e.function_of(["rule"], partial(e.call, "isnotnull")))
+        return relations.with_columns(rows, {quarantine.BROKEN_RULES: reasons})
+
+    def _write_part(self, rows: Relation, part: Path) -> None:
+        engine = self._context.engine
+        rows = prepare(rows, self._context)
+        schema = t.StructType([f for f in relaxed_schema(engine.schema(rows)) if f.dataType != t.NullType()])
+        engine.write_parquet(relations.select(rows, map(e.column, schema.names)), part)
+        (part / quarantine.SCHEMA_FILE).write_text(schema.json())
+
+    def _violation(self, dataset: Dataset, rows: Relation) -> HeadraceError:
+        first = relations.limit(self._with_reasons(dataset, rows), 1)
+        row = next(iter(collect(first, self._context).to_pylist()), {})
+        fatal = [rule.name for rule in dataset.expectations if rule.action == "fail"]
+        broken = row.pop(quarantine.BROKEN_RULES, fatal)
+        names = ", ".join(name for name in fatal if name in broken)
+        record = json.dumps(row, ensure_ascii=False, default=str)[:_SHOWN_CHARACTERS]
+        message = f"Flow '{self._flow_name}' failed to meet the expectation. Violated expectations: '{names}'. "
+        return HeadraceError("EXPECTATION_VIOLATION.VERBOSITY_ALL", f"{message}Output record: '{record}'.")
+
+
+def _is_broken(bench: Workbench, rule: Expectation) -> Expression:
+    """NULL is a violation, as it is for `Workbench.keep`."""
+    return e.not_true(bench.expression(rule.condition))
+
+
+def _fault(context: QueryContext, flags: Relation) -> HeadraceError | None:
+    try:
+        if any(not marks.is_resolved(read) for read in walk.reads(bind(flags, context))):
+            return unsupported("an expectation that reads a table", "Join the table in the query.")
+        schema_of(flags, context)
+    except HeadraceError as error:
+        return error
+    return None

@@ -1,0 +1,143 @@
+"""A pipeline's tables in the catalog: whose they are, setting them up, emptying them and leaving them behind."""
+
+from __future__ import annotations
+
+import hashlib
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from sqlglot import exp
+
+from headrace.errors import HeadraceError
+from headrace.home import Home
+from headrace.lake import quarantine
+from headrace.lake.definition import Definition
+from headrace.lake.entries import Entry, Family, Kind, Parameter
+from headrace.lake.snapshot import Snapshot
+from headrace.pipelines.declarations import Role, without_live
+from headrace.pipelines.definitions import continued
+from headrace.pipelines.graph import Node
+from headrace.pipelines.queries import PRIVATE_CATALOG
+from headrace.plans.dialect import to_sql
+from headrace.plans.names import Name
+from headrace.query import access
+from headrace.query.context import QueryContext
+from headrace.query.writing.specs import entry_with
+from headrace.query.writing.table_write import TableWrite, writing
+from headrace.streams import cdc, reset
+
+#: The marker whose number is the version at which the table was last emptied.
+_GENERATION = "headrace.generation"
+
+
+def checkpoints_of(home: Home, pipeline: str, name: Name, snapshot: Snapshot | None) -> Path:
+    """A table that is dropped or emptied has, by that very commit, no checkpoints. A sink has no snapshot."""
+    generation = f"{snapshot.id}-{snapshot.marker(_GENERATION) or 0}" if snapshot else "none"
+    return home.checkpoints / "pipelines" / pipeline / folder_name(name) / generation
+
+
+def folder_name(name: Name) -> str:
+    readable = "".join(c if c.isascii() and c.isalnum() else "_" for c in name[-1])[:48]
+    return f"{readable}-{hashlib.sha256(repr(name).encode()).hexdigest()[:12]}"
+
+
+def check_ownership(entry: Entry | None, role: Role, pipeline: str) -> None:
+    if entry is None:
+        return
+    if entry.pipeline is None:
+        message = f"{entry.dotted} exists, and no pipeline made it. Drop it, or choose another name."
+        raise HeadraceError("TABLE_OR_VIEW_ALREADY_EXISTS", message)
+    if entry.pipeline != pipeline:
+        message = f"{entry.dotted} belongs to another pipeline ({entry.pipeline}). Drop it, or choose another name."
+        raise HeadraceError("TABLE_OWNED_BY_ANOTHER_PIPELINE", message)
+    if role != Role.TABLE and entry.kind.value != role.value:
+        message = f"{entry.dotted} is a {Role(entry.kind).words}, and cannot become a {role.words}. Drop it first."
+        raise HeadraceError("CANNOT_CHANGE_DATASET_TYPE", message)
+
+
+def described(context: QueryContext, node: Node, pipeline: str, entry: Entry, definition: Definition) -> Entry:
+    """Each update applies the declared keys, filter and masks again."""
+    entry = entry.having(kind=Kind(node.role), pipeline=pipeline, row_filter=None, masks={})
+    if statement := node.dataset.statement:
+        entry = entry.having(text=statement, namespace=context.namespace)
+    return entry_with(context, entry, node.dataset.spec, definition)
+
+
+def make_schema(context: QueryContext, node: Node) -> None:
+    """A pipeline makes the schemas that it writes to. Of catalogs, it makes only that of private tables."""
+    if node.entry is None and not context.catalog.find(Family.SCHEMA, node.stored_name[:2]):
+        context.catalog.ensure(node.stored_name[:2])
+
+
+def set_up(context: QueryContext, node: Node, pipeline: str) -> None:
+    """Makes a streaming table as it is declared, or empties it, in at most one commit."""
+    wanted, old = node.definition, node.snapshot
+    assert wanted is not None
+    if old and node.entry and not node.is_reset:
+        quarantine.sweep(old)
+        if old.definition == wanted and described(context, node, pipeline, node.entry, wanted) == node.entry:
+            return
+    make_schema(context, node)
+    with writing(context, node.stored_name, may_create=True, pipeline=pipeline) as write:
+        assert write.entry is not None
+        check_ownership(write.entry if write.is_listed else None, node.role, pipeline)
+        if write.snapshot and node.is_reset:
+            _empty(write)
+        write.transaction.define(continued(write.definition, wanted) if write.snapshot and not node.is_reset else wanted)
+        entry, was_listed = described(context, node, pipeline, write.entry, write.definition), write.is_listed
+        write.entry = entry
+        write.commit("CREATE TABLE" if not write.snapshot else "FULL REFRESH" if node.is_reset else "SET UP TABLE")
+        if was_listed and entry != write.table.entry:
+            context.catalog.change(Family.TABLE, entry.name, lambda e: described(context, node, pipeline, e, wanted))
+        node.entry, node.snapshot, node.is_reset = entry, write.table.latest(), False
+    node.definition = node.snapshot.definition
+    node.checkpoints = checkpoints_of(context.home, pipeline, node.name, node.snapshot)
+    for earlier in set(node.checkpoints.parent.glob("*")) - {node.checkpoints}:
+        shutil.rmtree(earlier, ignore_errors=True)
+
+
+def reset_sink(node: Node, checkpoints: Path) -> None:
+    """Its flows start over. What they have written stays."""
+    reset(checkpoints)
+    node.checkpoints, node.is_reset = checkpoints, False
+
+
+def publish_view(context: QueryContext, node: Node, pipeline: str) -> None:
+    flow, spec = node.flows[0].flow, node.dataset.spec
+    assert isinstance(flow.query, exp.Expr)
+    query = flow.query.copy()
+    for table in query.find_all(exp.Table):
+        if not table.catalog and without_live((table.db, table.name)) == (table.name,):
+            table.set("db", None)
+    view = node.entry or Entry(family=Family.TABLE, name=node.name, kind=Kind.VIEW, owner=context.authority)
+    columns = tuple(Parameter(name=column.name, comment=column.comment) for column in spec.columns)
+    view = view.having(text=to_sql(query), namespace=flow.namespace, columns=columns, pipeline=pipeline)
+    view = view.having(comment=spec.comment, properties=spec.properties)
+    if node.entry is None:
+        make_schema(context, node)
+        access.require_create(context, Family.TABLE, node.name)
+        context.catalog.add(view)
+    elif view != node.entry:
+        context.catalog.change(Family.TABLE, node.name, lambda _: view)
+    node.entry = view
+
+
+def retire(context: QueryContext, pipeline: str, declared: Iterable[Name], *, drop: bool) -> list[Entry]:
+    """Gives the tables that the sources no longer declare. They stay readable unless `drop`, or private."""
+    names = set(declared)
+    inactive = [entry for entry in context.catalog.owned_by(pipeline) if entry.name not in names]
+    for entry in inactive:
+        if drop or entry.name[0] == PRIVATE_CATALOG:
+            context.catalog.drop(entry)
+    return [entry for entry in inactive if entry.name[0] != PRIVATE_CATALOG]
+
+
+def _empty(write: TableWrite) -> None:
+    assert write.snapshot is not None
+    version = write.snapshot.version + 1
+    write.transaction.remove(write.transaction.files)
+    write.transaction.mark(_GENERATION, version)
+    cdc.forget(write)
+    if quarantine.is_kept(write.table.path):
+        quarantine.open_version(write.table.path, version, afresh=True)
