@@ -32,6 +32,14 @@ class Whole(Number):
     __slots__ = ()
 
 
+class RepeatedKeys(dict[str, Any]):
+    """An object in which a key's last value counts, but whose text keeps them all."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.pairs = pairs
+
+
 @dataclass
 class Column:
     values: pa.Array
@@ -185,7 +193,8 @@ def compact_json(value: Any) -> str:
     if isinstance(value, Number):
         return str(value) if value[-1].isdigit() else f'"{value}"'
     if isinstance(value, dict):
-        return "{" + ",".join(f"{_quoted(str(key))}:{compact_json(item)}" for key, item in value.items()) + "}"
+        pairs = value.pairs if isinstance(value, RepeatedKeys) else value.items()
+        return "{" + ",".join(f"{_quoted(str(key))}:{compact_json(item)}" for key, item in pairs) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(compact_json, value)) + "]"
     return _quoted(value)

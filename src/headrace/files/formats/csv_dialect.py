@@ -6,6 +6,7 @@ records that have any of those are rewritten first.
 
 from __future__ import annotations
 
+import codecs
 import re
 from contextlib import suppress
 
@@ -125,6 +126,8 @@ class Dialect:
 
     def _read(self, records: pa.Array, width: int) -> list[pa.Array]:
         data = joined(records)
+        if records[0].as_py().startswith("\ufeff"):  # Arrow drops one at the start
+            data = pa.py_buffer(codecs.BOM_UTF8 + data.to_pybytes())
         names = [str(position) for position in range(width)]
         table = csv.read_csv(
             pa.BufferReader(data),

@@ -17,7 +17,7 @@ from pyspark.sql import types as t
 from headrace.files import limits
 from headrace.files.schemas import arrow_type, common_type, refuse_repeats
 from headrace.files.settings import Settings
-from headrace.files.trees import Number, Trees, Whole, compact_json, from_base64, strings
+from headrace.files.trees import Number, RepeatedKeys, Trees, Whole, compact_json, from_base64, strings
 from headrace.files.values import TextValues, decimal_type
 
 _NON_FINITE = {"NaN", "Infinity", "+Infinity", "-Infinity", "INF", "+INF", "-INF"}
@@ -58,7 +58,7 @@ class Decoder:
         }
         strict = not flag("allowUnquotedControlChars")
         self._decode = json.JSONDecoder(
-            parse_float=Number, parse_int=Whole, parse_constant=self._constant, strict=strict
+            object_pairs_hook=_object, parse_float=Number, parse_int=Whole, parse_constant=self._constant, strict=strict
         ).raw_decode
 
     def records(self, texts: Sequence[str]) -> Records:
@@ -88,7 +88,7 @@ class Decoder:
         if text.count("{") + text.count("[") > limits.MAX_NESTING:
             _check_depth(values)
         objects = [each for value in values for each in (value if type(value) is list else [value])]
-        if not all(type(each) is dict for each in objects):
+        if not all(isinstance(each, dict) for each in objects):
             raise ValueError("a record must be an object")
         return objects
 
@@ -136,9 +136,16 @@ class Decoder:
         return found[1] if needless else found[0]
 
 
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    return members if len(members) == len(pairs) else RepeatedKeys(pairs)
+
+
 def _check_depth(level: list[Any]) -> None:
     for _ in range(limits.MAX_NESTING + 1):
-        containers = [each.values() if type(each) is dict else each for each in level if isinstance(each, dict | list)]
+        containers = [
+            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
+        ]
         if not containers:
             return
         level = [item for container in containers for item in container]

@@ -22,8 +22,11 @@ _PLAIN_STRING = (
     r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u(?:00[2-9a-fA-F]|[0-9a-fA-F][1-9a-fA-F][0-9a-fA-F])[0-9a-fA-F])*"'
 )
 _REAL = r"-?(?:0|[1-9]\d{0,17})(?:\.\d{1,30}(?:[eE][+-]?\d\d?)?|[eE][+-]?\d\d?)"
-#: At most 15 digits, none of them needless: a double gives back the same text.
-_SHORT_REAL = r"-?(?:(?:0|[1-9]\d{0,8})\.(?:0|\d{0,5}[1-9])|[1-9]\d{0,2}\.\d{0,11}[1-9]|[1-9]\d{0,12}\.(?:0|\d?[1-9]))"
+#: At most 15 digits, none of them needless, and not tiny: a double gives back the same text.
+_SHORT_REAL = (
+    r"-?(?:0\.(?:0|0{0,3}[1-9](?:\d{0,13}[1-9])?)|[1-9]\d{0,2}\.\d{0,11}[1-9]"
+    r"|[1-9]\d{0,8}\.\d{0,5}[1-9]|[1-9]\d{0,12}\.(?:0|\d?[1-9]))"
+)
 _DAY = r"[12]\d{3}-\d\d-\d\d"
 _MOMENT = rf"{_DAY}[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{{1,6}})?"
 _OFFSET = r"(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)"
