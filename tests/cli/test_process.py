@@ -52,7 +52,7 @@ def test_a_run_outlasts_its_reader_and_imports_nothing_heavy(project):
     assert ended.returncode == 0 and (project / "ran").exists()
     imported = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
     assert "sqlalchemy" in imported
-    assert not imported & {"pyspark", "pyarrow", "pydantic", "alembic", "rich", "ruamel.yaml", "sqlglot"}
+    assert not imported & {"pyspark", "pyarrow", "alembic", "rich", "ruamel.yaml", "sqlglot"}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ Times are seconds since 1970.
 
 from sqlalchemy import JSON, BigInteger, Column, Double, ForeignKey, Index, Integer, MetaData, String, Table
 
-REVISION = "0002"
+REVISION = "0001"
 
 # SQLite numbers rows by itself only in a column that is spelled INTEGER.
 _Id = BigInteger().with_variant(Integer, "sqlite")

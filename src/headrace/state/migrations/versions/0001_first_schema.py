@@ -1,4 +1,4 @@
-"""The catalog, runs with their events, cancellations and the outbox."""
+"""The catalog, runs with their events, cancellations, the outbox, and pipelines' event logs."""
 
 from alembic import op
 from sqlalchemy import JSON, BigInteger, Column, Double, ForeignKey, Integer, String
@@ -54,3 +54,12 @@ def upgrade() -> None:
         *(Column(name, Double, nullable=False) for name in ("created_at", "due_at", "claimed_until")),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "pipeline_events",
+        Column("id", _Id, primary_key=True),
+        *(Column(name, String, nullable=False) for name in ("pipeline_id", "update_id", "event_type")),
+        Column("at", Double, nullable=False),
+        Column("event", JSON, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("pipeline_events_by_pipeline", "pipeline_events", ["pipeline_id", "id"])
