@@ -1,0 +1,81 @@
+"""How two tables differ. DuckDB is the judge, so that neither engine checks its own work."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import duckdb
+import pyarrow.dataset
+from duckdb import ColumnExpression, ConstantExpression, DuckDBPyRelation, Expression, FunctionExpression
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from headrace.lake.snapshot import Snapshot
+from headrace.plans.names import lowered
+from headrace.plans.types import relaxed_schema
+
+SHOWN_ROWS = 10
+
+# The order of a sum may change a double's last digits.
+_DIGITS = {"double": "%.12g", "float": "%.6g"}
+
+
+@dataclass(frozen=True)
+class Side:
+    """What one table has that the other lacks. Rows are compared in the columns that both have, as text."""
+
+    rows: int
+    own_columns: list[str]
+    own_row_count: int
+    own_rows: list[list[str | None]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    columns: list[str]
+    sides: tuple[Side, Side]
+    #: Those of `columns` whose values differ, taken one at a time.
+    differing_columns: list[str]
+    same_order: bool
+
+    @property
+    def agrees(self) -> bool:
+        return self.same_order and not any(side.own_columns or side.own_row_count for side in self.sides)
+
+
+def compare_tables(first: Snapshot, second: Snapshot, ignored: Collection[str] = ()) -> Comparison:
+    """The order of rows does not count; the number of copies of a row does."""
+    schemas = [
+        [column for column in relaxed_schema(table.definition.schema) if column.name.lower() not in lowered(ignored)]
+        for table in (first, second)
+    ]
+    names = [column.name for column in schemas[0] if any(column.name == other.name for other in schemas[1])]
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+        rows = [_as_text(connection, table, names) for table in (first, second)]
+        sides = []
+        for own, other in ((0, 1), (1, 0)):
+            own_rows = rows[own].except_(rows[other])
+            shown = [list(row[1:]) for row in own_rows.order("ALL").limit(SHOWN_ROWS).fetchall()]
+            columns = [f"{c.name} {c.dataType.simpleString()}" for c in schemas[own] if c not in schemas[other]]
+            sides.append(Side(len(rows[own]), columns, len(own_rows), shown))
+        differing = [
+            name
+            for index, name in enumerate(names if sides[0].own_row_count and sides[1].own_row_count else ())
+            if len(rows[0].select(f"c{index}").except_(rows[1].select(f"c{index}")))
+        ]
+    same_order = names == [column.name for column in schemas[1] if column.name in names]
+    return Comparison(names, (sides[0], sides[1]), differing, same_order)
+
+
+def _as_text(connection: duckdb.DuckDBPyConnection, table: Snapshot, names: list[str]) -> DuckDBPyRelation:
+    schema = relaxed_schema(table.definition.schema)
+    files = [str(file.location(table.path)) for file in table.files]
+    dataset = pyarrow.dataset.dataset(files, schema=to_arrow_schema(schema, timezone="UTC"), format="parquet")
+
+    def text(name: str) -> Expression:
+        value = ColumnExpression('"' + name.replace('"', '""') + '"')
+        digits = _DIGITS.get(schema[name].dataType.typeName())
+        return FunctionExpression("printf", ConstantExpression(digits), value) if digits else value.cast(str)
+
+    values = [text(name).alias(f"c{index}") for index, name in enumerate(names)]
+    return connection.from_arrow(dataset).select(ConstantExpression(1).alias("present"), *values)
