@@ -50,7 +50,11 @@ def test_a_table_that_deltalake_wrote_continues_here(session, tmp_path):
     session.spark.sql("CREATE TABLE t LOCATION :path", {"path": str(tmp_path / "theirs")})
     session.execute("UPDATE t SET n = n * 10 WHERE p IS NULL")
     assert tuples(session.execute("SELECT * FROM t")) == [(1, "a b"), (3, "x=y/z"), (20, None)]
-    assert tuples(DeltaTable(tmp_path / "theirs").to_pyarrow_table()) == [(1, "a b"), (3, "x=y/z"), (20, None)]
+    assert tuples(DeltaTable(tmp_path / "theirs").to_pyarrow_table(engine="datafusion")) == [
+        (1, "a b"),
+        (3, "x=y/z"),
+        (20, None),
+    ]
 
 
 def test_a_home_works_under_any_name_and_after_a_move(tmp_path):

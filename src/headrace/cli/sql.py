@@ -45,7 +45,9 @@ def command(
     try:
         if not (statements := split_script(text)):
             raise InvalidProject([Problem("NO_STATEMENT", "The text holds no SQL statement.")])
-        with open_session(settings.home, settings.engine, principal, settings.groups) as session:
+        with open_session(
+            settings.home, settings.engine, principal, settings.groups, local_user=settings.user
+        ) as session:
             session.bind_markers(markers.get)
             for number, statement in enumerate(statements, 1):
                 place = f"Statement {number}, line {statement.line}: " if len(statements) > 1 else ""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import getpass
+import threading
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from google.protobuf.message import Message
-from pyspark.sql.connect.proto import Read, Relation
+from pyspark.sql.connect.proto import Read, Relation, StorageLevel
 from pyspark.sql.types import DataType, StructType
 from sqlglot import exp
 
@@ -42,6 +44,16 @@ class Variable:
 
 
 @dataclass
+class CachedFrame:
+    level: StorageLevel
+    #: None until first used. They are of this plan, over these ids and versions of tables.
+    rows: Relation | None = None
+    plan: bytes = b""
+    versions: Mapping[Path, tuple[str, int]] = field(default_factory=dict)
+    lock: threading.RLock = field(default_factory=threading.RLock)
+
+
+@dataclass
 class QueryContext:
     """A session has one. The body of a view is bound in a copy, which shares the session's mutable parts."""
 
@@ -52,6 +64,7 @@ class QueryContext:
     #: Who is asking, and whose privileges count: they differ inside a view. None is the local user, who owns all.
     principal: str | None = None
     authority: str | None = None
+    local_user: str = field(default_factory=getpass.getuser)
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     namespace: Name = DEFAULT_NAMESPACE
     #: By lower-case name: one part, or `global_temp` and one part.
@@ -70,6 +83,11 @@ class QueryContext:
     #: What was already read from files, by everything it depends on.
     file_schemas: dict[Hashable, StructType] = field(default_factory=dict)
     file_reads: dict[Hashable, Relation] = field(default_factory=dict)
+    #: The types that the engine gave for calls, by their signatures.
+    signatures: dict[bytes, DataType | None] = field(default_factory=dict)
+    #: By the plan id of their DataFrames, and by the id that the client was given.
+    cached_frames: dict[int, CachedFrame] = field(default_factory=dict)
+    checkpoints: dict[str, Relation] = field(default_factory=dict)
     #: The views whose bodies are being bound, outermost first.
     inside: tuple[Name, ...] = ()
 
@@ -79,7 +97,7 @@ class QueryContext:
 
     @property
     def user(self) -> str:
-        return self.principal or getpass.getuser()
+        return self.principal or self.local_user
 
     def complete(self, name: Name, parts: int = 3) -> Name:
         """A name as written, as the whole name of an object that has so many parts."""

@@ -62,11 +62,11 @@ def information_schema(context: QueryContext, read: Relation) -> Relation | None
 
 
 def _made(context: QueryContext, entry: Entry) -> tuple[object, ...]:
-    return comment_of(context, entry), datetime.fromtimestamp(entry.created, UTC), owner_of(entry)
+    return comment_of(context, entry), datetime.fromtimestamp(entry.created, UTC), owner_of(context, entry)
 
 
 def _owned(context: QueryContext, entry: Entry) -> Rows:
-    return [(owner_of(entry), *_made(context, entry))]
+    return [(owner_of(context, entry), *_made(context, entry))]
 
 
 def _tables(context: QueryContext, entry: Entry) -> Rows:
@@ -75,7 +75,7 @@ def _tables(context: QueryContext, entry: Entry) -> Rows:
     storage = (
         ("UNKNOWN_DATA_SOURCE_FORMAT", None) if is_view else (entry.format.upper(), str(context.catalog.folder(entry)))
     )
-    return [(entry.kind.value, insertable, owner_of(entry), *_made(context, entry), *storage)]
+    return [(entry.kind.value, insertable, owner_of(context, entry), *_made(context, entry), *storage)]
 
 
 def _shape(context: QueryContext, entry: Entry) -> Definition:
@@ -105,7 +105,7 @@ def _columns(context: QueryContext, entry: Entry) -> Iterator[tuple[object, ...]
 def _privileges(context: QueryContext, entry: Entry) -> Rows:
     return [
         (
-            owner_of(holder),
+            owner_of(context, holder),
             principal,
             privilege.replace(" ", "_"),
             "NO",
@@ -141,7 +141,7 @@ _VIEWS = {
     "volumes": _View(
         Family.VOLUME,
         f"volume_type STRING, volume_owner STRING, {_MADE}",
-        lambda context, entry: [("MANAGED", owner_of(entry), *_made(context, entry))],
+        lambda context, entry: [("MANAGED", owner_of(context, entry), *_made(context, entry))],
     ),
     "tables": _View(
         Family.TABLE,
@@ -167,7 +167,7 @@ _VIEWS = {
         Family.FUNCTION,
         "routine_catalog STRING, routine_schema STRING, routine_name STRING, routine_owner STRING, "
         f"routine_type STRING, full_data_type STRING, routine_body STRING, routine_definition STRING, {_MADE}",
-        lambda c, e: [(*e.name, owner_of(e), "FUNCTION", e.returns or "TABLE", "SQL", e.text, *_made(c, e))],
+        lambda c, e: [(*e.name, owner_of(c, e), "FUNCTION", e.returns or "TABLE", "SQL", e.text, *_made(c, e))],
     ),
     "parameters": _View(
         Family.FUNCTION,

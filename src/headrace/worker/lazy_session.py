@@ -31,7 +31,9 @@ class LazySession:
         with self._lock:
             if self._session is None:
                 task = self._assignment
-                session = open_session(task.home, engine=task.engine, groups=task.groups, conf=self._conf)
+                session = open_session(
+                    task.home, engine=task.engine, groups=task.groups, conf=self._conf, local_user=task.user
+                )
                 session.bind_markers(self._markers)
                 self._session = session
             return self._session

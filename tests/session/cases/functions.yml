@@ -5,7 +5,7 @@ scalar functions:
     rows: [["10.00", "12.00", "1.00", "25.00"]]
   - {py: "spark.range(4, 5).selectExpr('gross(id)')", rows: [["5.00"]]}
   - {sql: SELECT gross(), error: WRONG_NUM_ARGS.WITHOUT_SUGGESTION}
-  - {sql: CREATE FUNCTION broken(a INT) RETURN b, error: UNRESOLVED_COLUMN.WITH_SUGGESTION}
+  - {sql: CREATE FUNCTION broken(a INT) RETURN (SELECT b FROM range(1)), error: UNRESOLVED_COLUMN.WITH_SUGGESTION}
   - {sql: SHOW USER FUNCTIONS, rows: [[main.default.gross], [main.default.twice_gross]]}
   - CREATE TEMPORARY FUNCTION one() RETURN SELECT 1; DROP FUNCTION twice_gross
   - {sql: SELECT one(), rows: [[1]]}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import getpass
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 
@@ -44,7 +43,7 @@ def shape_of(context: QueryContext, name: Name) -> Definition:
         return table_of(context, entry, "BROWSE").latest().definition
     access.require(context, entry, "BROWSE")
     comments = {column.name: column.comment for column in entry.columns if column.comment}
-    schema = schema_of(stored_query(entry), context.as_owner_of(entry))
+    schema = schema_of(stored_query(entry), context.as_owner_of(context, entry))
     columns = [with_metadata(c, {COMMENT: comments.get(c.name, c.metadata.get(COMMENT))}) for c in schema.fields]
     return Definition(t.StructType(columns), properties=entry.properties, comment=entry.comment)
 
@@ -53,8 +52,8 @@ def comment_of(context: QueryContext, entry: Entry) -> str | None:
     return table_of(context, entry, "BROWSE").latest().definition.comment if is_delta(entry) else entry.comment
 
 
-def owner_of(entry: Entry) -> str:
-    return entry.owner or getpass.getuser()
+def owner_of(context: QueryContext, entry: Entry) -> str:
+    return entry.owner or context.local_user
 
 
 @run.register
@@ -63,12 +62,14 @@ def _describe(statement: Describe, context: QueryContext) -> Relation:
         return _describe_table(statement, context)
     entry = entry_named(context, statement.kind, statement.name)
     access.require(context, entry, "BROWSE")
-    owner, comment, location = owner_of(entry), entry.comment or "", entry.location or ""
+    owner, comment, location = owner_of(context, entry), entry.comment or "", entry.location or ""
     if entry.family == Family.VOLUME:
         folder = str(context.catalog.folder(entry))
         return relations.rows(_VOLUME, [(entry.name[2], *entry.name[:2], owner, folder, "MANAGED", entry.comment)])
     if entry.family == Family.FUNCTION:
-        return relations.rows("function_desc STRING", [(line,) for line in _function_lines(entry, statement.extended)])
+        return relations.rows(
+            "function_desc STRING", [(line,) for line in _function_lines(context, entry, statement.extended)]
+        )
     if entry.family == Family.CATALOG:
         rows = {"Catalog Name": entry.name[0], "Comment": comment, "Owner": owner, "Catalog Type": "Regular"}
         root = location or str(context.home.tables / entry.name[0])
@@ -129,7 +130,7 @@ def _details(context: QueryContext, entry: Entry, shape: Definition) -> Iterator
             "View Text": entry.text,
             "Location": None if is_view else str(context.catalog.folder(entry)),
             "Provider": None if is_view else entry.format,
-            "Owner": owner_of(entry),
+            "Owner": owner_of(context, entry),
             "Table Properties": f"[{','.join(f'{key}={value}' for key, value in shown_properties(shape).items())}]",
             "Row Filter": f"{'.'.join(rule.function)} ON ({', '.join(rule.arguments)})" if rule else None,
         },
@@ -142,14 +143,14 @@ def _details(context: QueryContext, entry: Entry, shape: Definition) -> Iterator
             yield from ((fact, value, "") for fact, value in facts.items() if value is not None)
 
 
-def _function_lines(entry: Entry, extended: bool) -> list[str]:
+def _function_lines(context: QueryContext, entry: Entry, extended: bool) -> list[str]:
     facts = {
         "Function": entry.dotted,
         "Type": "TABLE" if entry.returns is None else "SCALAR",
         "Input": ", ".join(f"{parameter.name} {parameter.type}" for parameter in entry.parameters) or "()",
         "Returns": entry.returns or ", ".join(f"{column.name} {column.type}" for column in entry.columns),
     }
-    more = {"Comment": entry.comment or "", "Owner": owner_of(entry), "Body": entry.text or ""}
+    more = {"Comment": entry.comment or "", "Owner": owner_of(context, entry), "Body": entry.text or ""}
     return [f"{fact + ':':<15}{value}" for fact, value in (facts | more if extended else facts).items()]
 
 
