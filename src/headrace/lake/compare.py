@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import tempfile
+import uuid
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -50,7 +52,7 @@ def compare_tables(first: Snapshot, second: Snapshot, ignored: Collection[str] =
         for table in (first, second)
     ]
     names = [column.name for column in schemas[0] if any(column.name == other.name for other in schemas[1])]
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+    with tempfile.TemporaryDirectory() as spill, duckdb.connect(config={"temp_directory": spill}) as connection:
         rows = [_as_text(connection, table, names) for table in (first, second)]
         sides = []
         for own, other in ((0, 1), (1, 0)):
@@ -72,10 +74,16 @@ def _as_text(connection: duckdb.DuckDBPyConnection, table: Snapshot, names: list
     files = [str(file.location(table.path)) for file in table.files]
     dataset = pyarrow.dataset.dataset(files, schema=to_arrow_schema(schema, timezone="UTC"), format="parquet")
 
-    def text(name: str) -> Expression:
-        value = ColumnExpression('"' + name.replace('"', '""') + '"')
-        digits = _DIGITS.get(schema[name].dataType.typeName())
+    def text(position: str, name: str) -> Expression:
+        value, digits = ColumnExpression(position), _DIGITS.get(schema[name].dataType.typeName())
         return FunctionExpression("printf", ConstantExpression(digits), value) if digits else value.cast(str)
 
-    values = [text(name).alias(f"c{index}") for index, name in enumerate(names)]
-    return connection.from_arrow(dataset).select(ConstantExpression(1).alias("present"), *values)
+    positions = {f"c{index}": name for index, name in enumerate(names)}
+    # An Arrow scan is read once, so the rows are kept in a table, which can spill to disk.
+    columns = {position: pyarrow.dataset.field(name) for position, name in positions.items()}
+    scan = dataset.scanner(columns={"present": pyarrow.dataset.scalar(1), **columns})
+    values = [text(position, name).alias(position) for position, name in positions.items()]
+    connection.from_arrow(scan.to_reader()).select(ColumnExpression("present"), *values).create(
+        kept := f"t{uuid.uuid4().hex}"
+    )
+    return connection.table(kept)
