@@ -35,7 +35,32 @@ _SAIL_MESSAGES: list[tuple[str, str, type[connect.SparkConnectGrpcException], st
         "The value {expression} cannot be cast to {targetType} because it is malformed. "
         "Use `try_cast` to get NULL instead.",
     ),
-    (r"Can't cast value|is too large to store in a Decimal", "CAST_OVERFLOW", _ARITHMETIC, "{message}"),
+    # Integer arithmetic is done in a wider type, so these two casts stand for it; see `query.mends.values.integers`.
+    (
+        r"Can't cast value (?P<value>-?\d+) to type Int|value of (?P<long>\S+) is out of range Int64",
+        "ARITHMETIC_OVERFLOW",
+        _ARITHMETIC,
+        "Integer overflow. Cast the operands to a wider type, or use `try_add`, `try_multiply` and their kin.",
+    ),
+    (r"Can't cast value|is out of range Int", "CAST_OVERFLOW", _ARITHMETIC, "{message}"),
+    (
+        r"(?P<value>\S+) is too (?:large|small) to store in a Decimal|Cannot cast to Decimal.*Overflowing on",
+        "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
+        _ARITHMETIC,
+        "A value does not fit its decimal type. Use `try_cast` to get NULL instead. {message}",
+    ),
+    (
+        r"(?i)scalar subquery.* more than one row",
+        "SCALAR_SUBQUERY_TOO_MANY_ROWS",
+        _RUNTIME,
+        "More than one row returned by a subquery used as an expression.",
+    ),
+    (
+        r"regex parse error",
+        "NOT_SUPPORTED",
+        connect.UnsupportedOperationException,
+        f"The embedded engine cannot use this regular expression: {{message}}. {_TRY_SPARK}",
+    ),
     (
         r"(?i)(divide|division) by zero",
         "DIVIDE_BY_ZERO",
@@ -65,6 +90,10 @@ _SAIL_MESSAGES: list[tuple[str, str, type[connect.SparkConnectGrpcException], st
     (r"UNION queries have different number", "NUM_COLUMNS_MISMATCH", _ANALYSIS, "{message}"),
     (r"Cannot coerce arithmetic", "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES", _ANALYSIS, "{message}"),
 ]
+_RAISED_BY_MENDS: dict[str, type[connect.SparkConnectGrpcException]] = {
+    "USER_RAISED_EXCEPTION": _RUNTIME,
+    "INVALID_ARRAY_INDEX": connect.ArrayIndexOutOfBoundsException,
+}
 _NAMED_IN_MESSAGE = re.compile(r"\[([A-Z][A-Z_]+(?:\.[A-Z_]+)?)\] ?")
 _IDENTIFIER = re.compile(r'Identifier\("(.*?)"\)')
 
@@ -91,9 +120,11 @@ def engine_error(error: PySparkException) -> EngineError:
         )
     if isinstance(error, connect.PythonException):
         return EngineError("PYTHON_EXCEPTION", message, None, type(error))
+    if (found := _NAMED_IN_MESSAGE.search(message)) and found[1] in _RAISED_BY_MENDS:
+        return EngineError(found[1], message[found.end() :], None, _RAISED_BY_MENDS[found[1]])
     for pattern, name, exception, text in _SAIL_MESSAGES:
         if found := re.search(pattern, message):
-            parameters = {key: _spelled(value) for key, value in found.groupdict().items()}
+            parameters = {key: _spelled(value) for key, value in found.groupdict().items() if value}
             return EngineError(name, text.format(message=message, **parameters), parameters, exception)
     if found := _NAMED_IN_MESSAGE.search(message):
         return EngineError(found[1], message[found.end() :], None, type(error))

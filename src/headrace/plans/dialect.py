@@ -6,7 +6,8 @@ are added. The engine must get what the user wrote, so here a function call stay
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
 
 from sqlglot import exp
 from sqlglot.dialects.databricks import Databricks
@@ -15,13 +16,16 @@ from sqlglot.generators.databricks import DatabricksGenerator
 from sqlglot.parsers.databricks import DatabricksParser
 from sqlglot.tokenizer_core import TokenType
 
-from headrace.plans.source_clauses import SourceClauses, SourceClausesParser, source_clauses_sql
+from headrace.plans.operators import OperatorParser, SparkTokenizer, TypedNumber, UnsignedShift, typed_number_sql
+from headrace.plans.source_clauses import SourceClauses, source_clauses_sql
+
+T = TypeVar("T")
 
 _CALLS_WITH_KEYWORDS = ("CAST", "TRY_CAST", "EXTRACT", "TRIM", "SUBSTRING", "OVERLAY")
 _TIMESTAMP_SUFFIX_DIGITS = 17
 
 
-class QueryParser(SourceClausesParser):
+class QueryParser(OperatorParser):
     FUNCTIONS: ClassVar[dict[str, Any]] = {}
     FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {
         **{name: DatabricksParser.FUNCTION_PARSERS[name] for name in _CALLS_WITH_KEYWORDS},
@@ -49,11 +53,31 @@ class QueryParser(SourceClausesParser):
             arguments.append(text)
         return exp.Anonymous(this="position", expressions=arguments)
 
-    def _parse_primary(self) -> exp.Expr | None:
-        primary = super()._parse_primary()
-        if isinstance(primary, exp.Concat):
-            return exp.Literal.string("".join(part.name for part in primary.expressions))
-        return primary
+    def _parse_csv(self, parse_method: Callable[[], T | None], sep: TokenType = TokenType.COMMA) -> list[T]:
+        """No item may be left out, as after a trailing comma."""
+        items = [parse_method()]
+        while self._match(sep):
+            items.append(parse_method())
+            if items[0] is None or items[-1] is None:
+                self.raise_error("Expected an item on each side of the comma")
+        return [item for item in items if item is not None]
+
+    def _parse_projections(self) -> tuple[list[exp.Expr], list[exp.Expr] | None]:
+        projections = super()._parse_projections()
+        if not projections[0]:
+            self.raise_error("Expected a column after SELECT")
+        return projections
+
+    def _parse_parameter(self) -> exp.Parameter:
+        self.raise_error("A ${...} or @ variable has no value here. Use a :name marker", self._prev)
+        return super()._parse_parameter()
+
+    def _parse_value(self, values: bool = True) -> exp.Tuple | None:
+        """In `VALUES 1, 2 t(a)` the alias is the table's."""
+        if not values or self._curr.token_type == TokenType.L_PAREN:
+            return super()._parse_value(values)
+        value = self._parse_disjunction()
+        return value and exp.Tuple(expressions=[value])
 
     def _parse_version(self) -> exp.Version | None:
         """Also `table@v3` and `table@yyyyMMddHHmmssSSS`."""
@@ -80,7 +104,11 @@ _LEFT_AS_WRITTEN = (exp.Select, exp.From, exp.Table, exp.Pivot)
 class QueryGenerator(DatabricksGenerator):
     TRANSFORMS: ClassVar[dict[Any, Any]] = {
         node: transform for node, transform in DatabricksGenerator.TRANSFORMS.items() if node not in _LEFT_AS_WRITTEN
-    } | {SourceClauses: source_clauses_sql}
+    } | {
+        SourceClauses: source_clauses_sql,
+        TypedNumber: typed_number_sql,
+        UnsignedShift: lambda self, shift: self.binary(shift, ">>>"),
+    }
     EXPRESSIONS_WITHOUT_NESTED_CTES: ClassVar[set[Any]] = set()
 
     def kwarg_sql(self, expression: exp.Kwarg) -> str:
@@ -94,10 +122,7 @@ class QueryGenerator(DatabricksGenerator):
 class Headrace(Databricks):
     NORMALIZE_FUNCTIONS = False
 
-    class Tokenizer(Databricks.Tokenizer):
-        COMMANDS: ClassVar[set[TokenType]] = set()
-        STRING_ESCAPES: ClassVar[list[str]] = ["\\", "'", '"']
-
+    Tokenizer = SparkTokenizer
     Parser = QueryParser
     Generator = QueryGenerator
 

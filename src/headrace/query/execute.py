@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,16 @@ from headrace.query.scans import parquet_rows
 
 def prepare(relation: Relation, context: QueryContext, resolver: Resolver | None = None) -> Relation:
     """The plan as the engine can run it. It can be part of another plan, and is then left as it is."""
-    return marks.resolved((resolver or Resolver()).resolve(bind(relation, context), context))
+    resolver, bound = resolver or Resolver(), bind(relation, context)
+    if context.cached_frames or context.checkpoints:
+        from headrace.query.cached_frames import use_cached_frames
+        use_cached_frames(bound, context, resolver, store)
+    resolved = resolver.resolve(bound, context)
+    if os.environ.get("HEADRACE_MENDS"):
+        from headrace.query.mends import mend
+
+        return mend(resolved, context, shape_only=resolver.shape_only)
+    return marks.resolved(resolved)
 
 
 def schema_of(relation: Relation, context: QueryContext) -> t.StructType:
@@ -41,6 +51,10 @@ def count_of(relation: Relation, context: QueryContext) -> int:
 def evaluate(value: exp.Expr, context: QueryContext) -> Any:
     """The Python value of an expression that needs no row."""
     return collect(relations.sql(exp.Select(expressions=[value])), context)[0][0].as_py()
+
+
+def store(relation: Relation, context: QueryContext, resolver: Resolver) -> Relation:
+    return materialise(prepare(relation, context, resolver), context)
 
 
 def materialise(relation: Relation, context: QueryContext, folder: Path | None = None) -> Relation:

@@ -6,7 +6,7 @@ from collections.abc import MutableMapping
 
 from pyspark.sql.connect.proto import Relation
 
-_BOUND, _RESOLVED = "headrace:bound", "headrace:resolved"
+_BOUND, _RESOLVED, _PREPARED = "headrace:bound", "headrace:resolved", "headrace:prepared"
 
 #: Options of ours on a bound read: the table's name as the user wrote it, and that `_metadata` is wanted.
 WRITTEN_NAME = "headrace.written"
@@ -27,7 +27,14 @@ def bound(relation: Relation) -> Relation:
 
 def resolved(relation: Relation) -> Relation:
     """For a read of engine paths, which need no grant and are no user's to spell."""
-    relation.common.source_info = _RESOLVED
+    if not is_prepared(relation):
+        relation.common.source_info = _RESOLVED
+    return relation
+
+
+def prepared(relation: Relation) -> Relation:
+    """Resolved and mended."""
+    relation.common.source_info = _PREPARED
     return relation
 
 
@@ -47,8 +54,12 @@ def _options_of(node: Relation) -> MutableMapping[str, str]:
 
 
 def is_bound(relation: Relation) -> bool:
-    return relation.common.source_info in (_BOUND, _RESOLVED)
+    return relation.common.source_info in (_BOUND, _RESOLVED, _PREPARED)
 
 
 def is_resolved(relation: Relation) -> bool:
-    return relation.common.source_info == _RESOLVED
+    return relation.common.source_info in (_RESOLVED, _PREPARED)
+
+
+def is_prepared(relation: Relation) -> bool:
+    return relation.common.source_info == _PREPARED

@@ -11,6 +11,7 @@ from headrace.plans.names import split_name
 from headrace.query.binding import bind
 from headrace.query.context import QueryContext
 from headrace.session import dataframe_merge, dataframe_writes
+from headrace.session.cache import checkpoint
 from headrace.session.statements import run_sql
 from headrace.session.statements.views import create_temporary_view
 
@@ -29,6 +30,7 @@ def _create_view(command: Command, context: QueryContext) -> None:
 
 def _register(command: Command, context: QueryContext) -> None:
     context.engine.run(command)
+    context.signatures.clear()
     if command.HasField("register_data_source"):
         context.data_sources.add(command.register_data_source.name.lower())
     else:
@@ -47,6 +49,7 @@ def _streams(command: Command, _: QueryContext) -> ExecutePlanResponse:
 COMMANDS: dict[str, Callable[[Command, QueryContext], ExecutePlanResponse | None]] = {
     "sql_command": _sql,
     "create_dataframe_view": _create_view,
+    "checkpoint_command": checkpoint,
     "write_operation": lambda command, context: dataframe_writes.write(command.write_operation, context),
     "write_operation_v2": lambda command, context: dataframe_writes.write_to(command.write_operation_v2, context),
     "merge_into_table_command": lambda command, context: dataframe_merge.run(command.merge_into_table_command, context),

@@ -17,6 +17,7 @@ from headrace.query.context import QueryContext
 from headrace.query.execute import collect, prepare, schema_of
 from headrace.query.file_reads import declared_schema
 from headrace.query.resolve import Resolver
+from headrace.session.cache import CACHE_REQUESTS, answer_cache, observed_metrics
 from headrace.session.catalog_api import answer_catalog
 from headrace.session.commands import COMMANDS
 from headrace.session.conf import answer_config
@@ -30,6 +31,7 @@ class Service:
 
     def execute(self, request: proto.ExecutePlanRequest) -> Iterator[ExecutePlanResponse]:
         plan, context = request.plan, self.context
+        yield from observed_metrics(plan, context)
         if plan.HasField("command"):
             kind = plan.command.WhichOneof("command_type") or ""
             if kind not in COMMANDS:
@@ -48,6 +50,8 @@ class Service:
                 return self._analyze(request)
             case "Interrupt" | "GetStatus":
                 return self.context.engine.forward(method, request)
+            case "ExecutePlan":  # The client lets go of a checkpoint, which a view may still read.
+                return ExecutePlanResponse()
             case "ReleaseSession":
                 return proto.ReleaseSessionResponse()
         raise unsupported(f"the Spark Connect call {method}")
@@ -61,8 +65,8 @@ class Service:
                 )
             case "is_streaming":
                 response.is_streaming.is_streaming = walk.is_streaming(bind(request.is_streaming.plan.root, context))
-            case "persist" | "unpersist" | "get_storage_level" | "input_files":
-                raise unsupported(kind)
+            case _ if kind in CACHE_REQUESTS:
+                return answer_cache(request, context)
             case _:
                 resolver = Resolver(shape_only=kind in _ABOUT_SHAPE)
                 for relation in walk.inputs(request):

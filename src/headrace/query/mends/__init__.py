@@ -1,0 +1,39 @@
+"""Mends: a resolved plan is rewritten so that the engine gives Databricks' rows, types and errors.
+
+`frames` and `selects` walk DataFrame plans and SQL and hand each expression, as a `Term`, to the rules in `values`.
+`syntax` holds what concerns whole queries. `passes` lists both. Types come from the plan's own leaves, so most
+queries are mended without a call to the engine.
+"""
+
+from __future__ import annotations
+
+from pyspark.sql.connect.proto import Relation
+
+from headrace.plans import walk
+from headrace.query import marks
+from headrace.query.context import QueryContext
+from headrace.query.mends.frames import FrameMender
+from headrace.query.mends.inference import ORACLE, Oracle
+from headrace.query.mends.passes import FOR_EMBEDDED, FOR_SPARK
+
+__all__ = ["mend"]
+
+
+def mend(resolved: Relation, context: QueryContext, *, shape_only: bool = False) -> Relation:
+    """Changes the plan in place, but for parts that were prepared before."""
+    engine, settings = context.engine, context.settings
+    if engine.is_embedded or _may_hold_a_path(resolved):
+        is_ansi = settings.is_on("spark.sql.ansi.enabled")
+        outer = ORACLE.set(Oracle(engine, is_ansi, shape_only, context.signatures))
+        try:
+            FrameMender(FOR_EMBEDDED if engine.is_embedded else FOR_SPARK).mend(resolved)
+        finally:
+            ORACLE.reset(outer)
+    return marks.prepared(resolved)
+
+
+def _may_hold_a_path(relation: Relation) -> bool:
+    return any(
+        ":" in node.sql.query or any(":" in value.expression_string.expression for value in walk.expressions(node))
+        for node in walk.subtree(relation)
+    )

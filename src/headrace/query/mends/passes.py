@@ -1,0 +1,88 @@
+"""Every mend, in the order in which it applies."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pyspark.sql.connect.proto import Relation
+from sqlglot import exp
+
+from headrace.query.mends.rewriting import Rule
+from headrace.query.mends.scopes import Scope
+from headrace.query.mends.syntax import by_all, lateral_aliases, qualify, recursion, star_except
+from headrace.query.mends.values import (
+    aggregates,
+    arguments,
+    casts,
+    coercion,
+    collections,
+    dates,
+    decimals,
+    distinct_casts,
+    errors,
+    floats,
+    integers,
+    json_values,
+    patterns,
+    strings,
+)
+
+SelectPass = Callable[[exp.Select, Scope], None]
+
+
+@dataclass(frozen=True)
+class Passes:
+    """With none, a walk only learns the columns."""
+
+    rules: Mapping[str, Sequence[Rule]] = field(default_factory=dict)
+    finishes: Sequence[Rule] = ()
+    #: Given each relation as written, and a way to mend one.
+    before_relation: Sequence[Callable[[Relation, recursion.Mend], None]] = ()
+    #: Given a SELECT as written and the columns of its FROM.
+    before_select: Sequence[SelectPass] = ()
+    #: Given a SELECT whose expressions are mended, and its own columns.
+    after_select: Sequence[SelectPass] = ()
+
+
+def _by_operation(*tables: Iterable[tuple[Iterable[str], Rule]]) -> dict[str, list[Rule]]:
+    rules = defaultdict(list)
+    for table in tables:
+        for operations, rule in table:
+            for operation in operations:
+                rules[operation].append(rule)
+    return dict(rules)
+
+
+#: What Databricks has and Apache Spark lacks.
+FOR_SPARK = Passes(_by_operation(json_values.DATABRICKS_RULES))
+
+FOR_EMBEDDED = Passes(
+    _by_operation(
+        json_values.DATABRICKS_RULES,
+        arguments.RULES,
+        coercion.RULES,
+        casts.RULES,
+        decimals.RULES,
+        integers.RULES,
+        floats.RULES,
+        aggregates.RULES,
+        dates.RULES,
+        patterns.RULES,
+        strings.RULES,
+        collections.RULES,
+        json_values.RULES,
+        errors.RULES,
+    ),
+    finishes=[distinct_casts.tell_casts_apart],
+    before_relation=[recursion.unroll],
+    before_select=[
+        star_except.spell_out,
+        lateral_aliases.inline_aliases,
+        by_all.group_by_all,
+        by_all.order_by_all,
+        qualify.select_sort_keys,
+    ],
+    after_select=[qualify.filter_outside],
+)

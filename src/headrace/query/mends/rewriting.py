@@ -1,0 +1,130 @@
+"""Applies the rules to a term, operands first, so that each rule sees Spark's types below it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from pyspark.sql import types as t
+from sqlglot import exp
+
+from headrace.plans.expressions import Expression
+from headrace.query.mends.functions import GENERATORS
+from headrace.query.mends.inference import generated
+from headrace.query.mends.naming import column_name
+from headrace.query.mends.scopes import Column, Scope, known
+from headrace.query.mends.terms import INT, Term
+
+Rule = Callable[[Term], Term]
+
+
+@dataclass(frozen=True)
+class Output:
+    """One item of a select list."""
+
+    term: Term
+    #: None if only the engine can tell.
+    columns: Callable[[], Sequence[Column] | None]
+    is_generator: bool = False
+
+
+@dataclass
+class Rewriter:
+    #: By `op`. A rule that gives another operation ends the list.
+    rules: Mapping[str, Sequence[Rule]]
+    #: Each is given every whole expression, last.
+    finishes: Sequence[Rule]
+    #: Mends a subquery in place and gives its columns.
+    subquery: Callable[[exp.Expr, Scope], Scope]
+    #: The columns of each DataFrame, for `df["name"]`.
+    frames: dict[int, Scope] = field(default_factory=dict)
+
+    def mended(self, term: Term, scope: Scope, rows: Scope | None = None) -> Term:
+        """`rows` is what aggregates see, where that differs. See `is_changed`."""
+        term = self._mended(term, scope, rows or scope)
+        for finish in self.finishes:
+            term = finish(term)
+        return term
+
+    def output(self, original: Term, scope: Scope) -> Output:
+        """The item keeps the name that Spark gives the original."""
+        term = self.mended(original, scope)
+        value = term.args[0] if term.op == "alias" else term
+        if term.op == "star":
+            source = self._scope_of(term, scope)
+            return Output(term, lambda: None if term.value is None else source.expand(term.value))
+        if value.op in GENERATORS:
+            names = term.value if term.op == "alias" else ()
+            return Output(term, lambda: (found := generated(value)) and Scope(found).aliased(None, names).columns, True)
+        name = column_name(original)
+        if self.finishes and original.op not in ("alias", "column") and _is_ours_to_name(original, term):
+            term = Term("alias", (term,), (name,))
+
+        def columns() -> list[Column]:
+            found = scope.find(term.value) if term.op == "column" else None
+            return [Column(name, lambda: term.type, found[0].qualifier if found else None)]
+
+        return Output(term, columns)
+
+    def _mended(self, term: Term, scope: Scope, rows: Scope) -> Term:
+        op = term.op
+        if op in ("column", "variable"):
+            source = self._scope_of(term, scope)
+            return replace(term, typed=cache(lambda: source.type_of(term.value)))
+        if op == "subquery":
+            result = self.subquery(term.value, scope)
+            return replace(term, typed=lambda: next((c.typed() for c in result.columns), None), is_edited=False)
+        if op == "literal":
+            return term
+        scope = rows if term.is_aggregate else scope
+        args: list[Term] = []
+        for arg in term.args:
+            inner = Scope(_parameters(op, args, arg.value), scope) if arg.op == "lambda" else scope
+            args.append(self._mended(arg, inner, rows))
+        clauses = [self._mended(clause, scope, rows) for clause in term.clauses]
+        is_edited = term.is_edited or any(map(is_changed, (*args, *clauses), (*term.args, *term.clauses)))
+        term = replace(term, args=tuple(args), clauses=tuple(clauses), is_edited=is_edited)
+        for rule in self.rules.get(op, ()):
+            if (term := rule(term)).op != op:
+                break
+        return term
+
+    def _scope_of(self, term: Term, scope: Scope) -> Scope:
+        if isinstance(term.source, Expression):
+            named = term.source.unresolved_star if term.op == "star" else term.source.unresolved_attribute
+            if named.HasField("plan_id"):
+                return self.frames.get(named.plan_id, scope)
+        return scope
+
+
+def is_changed(mended: Term, original: Term) -> bool:
+    """A subquery counts, since it was mended in place."""
+    return mended.is_edited or mended.source is not original.source or mended.op == "subquery"
+
+
+def _is_ours_to_name(original: Term, mended: Term) -> bool:
+    """The engine names what it alone understands, as long as it gets it unchanged."""
+    if original.op in ("window", "session_window"):
+        return False
+    return is_changed(mended, original) or all(part.op and not part.is_windowed for part in original.parts())
+
+
+def _parameters(function: str, before: Sequence[Term], names: Sequence[str]) -> Callable[[], list[Column]]:
+    """The parameters of a lambda, from the arguments before it."""
+    values = [arg for arg in before if arg.op != "lambda"]
+
+    def columns() -> list[Column]:
+        kinds: list[t.DataType | None] = []
+        for value in values:
+            match value.type:
+                case t.ArrayType() as array:
+                    kinds.append(array.elementType)
+                case t.MapType() as entries:
+                    kinds += [entries.valueType] if kinds else [entries.keyType, entries.valueType]
+        if function in ("aggregate", "reduce"):
+            kinds = [values[-1].type, *kinds[:1]]
+        kinds += kinds if function == "array_sort" else [INT] * bool(kinds)
+        return [Column(name, known(kind)) for name, kind in zip(names, [*kinds, *[None] * len(names)], strict=False)]
+
+    return columns

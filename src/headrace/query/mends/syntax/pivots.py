@@ -1,0 +1,61 @@
+"""PIVOT, as a grouped query with one conditional aggregate for each value."""
+
+from __future__ import annotations
+
+from sqlglot import exp
+
+from headrace.query.mends import sql_terms
+from headrace.query.mends.functions import needs_spark
+from headrace.query.mends.naming import column_name
+from headrace.query.mends.scopes import Scope
+from headrace.query.mends.terms import Term, call
+
+
+def without_pivots(source: exp.Expr, rows: Scope) -> exp.Subquery | None:
+    """The query that has taken the source's place; None for UNPIVOT, which the engine has."""
+    pivots = source.args["pivots"]
+    if all(pivot.args.get("unpivot") for pivot in pivots):
+        return None
+    if len(pivots) > 1:
+        raise needs_spark("PIVOT together with another PIVOT or UNPIVOT on one table")
+    (pivot,), (choices,) = pivots, pivots[0].args["fields"]
+    used = {column.name.lower() for part in (*pivot.expressions, choices.this) for column in part.find_all(exp.Column)}
+    keys = [exp.column(column.name, quoted=True) for column in rows.visible() if column.name.lower() not in used]
+    cells = [_cell(choices.this, choice, measure, len(pivot.expressions) > 1)
+             for choice in choices.expressions for measure in pivot.expressions]  # fmt: skip
+    query = exp.Subquery(alias=pivot.args.get("alias"), joins=source.args.pop("joins", None))
+    source.set("pivots", None)
+    source.replace(query)
+    group = exp.Group(expressions=[key.copy() for key in keys]) if keys else None
+    query.set("this", exp.Select(expressions=[*keys, *cells], from_=exp.From(this=source), group=group))
+    return query
+
+
+def _cell(subject: exp.Expr, choice: exp.Expr, measure: exp.Expr, is_one_of_many: bool) -> exp.Expr:
+    subjects, values = _terms(subject), _terms(choice.this if isinstance(choice, exp.Alias) else choice)
+    spelled = [column_name(value.args[0] if value.op == "cast" else value) for value in values]
+    name = choice.alias or (spelled[0] if len(values) == 1 else "{" + ", ".join(spelled) + "}")
+    term = sql_terms.read(measure)
+    name += f"_{column_name(term)}" * is_one_of_many
+    matches = call("and", *(call("<=>", left, right) for left, right in zip(subjects, values, strict=False)))
+    return sql_terms.write(Term("alias", (for_rows(term.args[0] if term.op == "alias" else term, matches),), (name,)))
+
+
+def _terms(node: exp.Expr) -> list[Term]:
+    return [sql_terms.read(part) for part in (node.expressions if isinstance(node, exp.Tuple) else [node])]
+
+
+def for_rows(measure: Term, matches: Term) -> Term:
+    """The measure over the matching rows. As in Spark, a count of no rows is NULL."""
+    only = _restricted(measure, matches)
+    return call("when", call("bool_or", matches), only)
+
+
+def _restricted(term: Term, matches: Term) -> Term:
+    if not term.is_aggregate:
+        return term.having(*(_restricted(arg, matches) for arg in term.args))
+    first, *rest = term.args
+    first = call("when", matches, 1 if first.op == "star" else first)
+    if term.op in ("first", "last", "first_value", "last_value", "any_value"):
+        return term.having(first, Term("literal", value=True))
+    return term.having(first, *(call("when", matches, arg) if term.op.endswith("_by") else arg for arg in rest))

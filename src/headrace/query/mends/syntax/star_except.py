@@ -1,0 +1,58 @@
+"""`* EXCEPT (columns)`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyspark.sql import types as t
+from sqlglot import exp
+
+from headrace.errors import HeadraceError
+from headrace.plans.names import Name, lowered, quoted
+from headrace.query.mends import sql_terms
+from headrace.query.mends.scopes import Column, Scope
+from headrace.query.mends.terms import Term, call, literal
+
+
+def spell_out(select: exp.Select, rows: Scope) -> None:
+    for star in list(select.find_all(exp.Star)):
+        if not star.args.get("except_") or star.parent_select is not select:
+            continue
+        node = star.parent if isinstance(star.parent, exp.Column) else star
+        columns = _kept(sql_terms.read(node).value, [sql_terms.read(name).value for name in star.args["except_"]], rows)
+        siblings = node.parent.expressions if node.parent else []
+        node.parent.set("expressions", [new for old in siblings for new in (columns if old is node else [old])])  # type: ignore[union-attr]
+
+
+def _kept(qualifier: Name, excepted: Sequence[Name], rows: Scope) -> list[exp.Expr]:
+    columns = rows.expand(qualifier)
+    scope, fields = Scope(columns), {}
+    for name in excepted:
+        if not (found := scope.find(name)):
+            message = f"A column, variable, or function parameter with name {quoted(name)} cannot be resolved."
+            raise HeadraceError("UNRESOLVED_COLUMN.WITH_SUGGESTION", message, {"objectName": quoted(name)})
+        if len(name) == 1 and sum(column.name.lower() == name[0].lower() for column in columns) > 1:
+            raise HeadraceError("AMBIGUOUS_REFERENCE", f"Reference {quoted(name)} is ambiguous.")
+        fields[id(found[0])] = [*fields.get(id(found[0]), []), lowered(found[1])]
+    kept = [(column, fields.get(id(column), [])) for column in columns]
+    return [sql_terms.write(_value(column, qualifier, paths)) for column, paths in kept if () not in paths]
+
+
+def _value(column: Column, qualifier: Name, paths: Sequence[Name]) -> Term:
+    path = (*(qualifier or filter(None, [column.qualifier])), column.name)
+    return (
+        Term("alias", (_without(path, column.typed(), paths),), (column.name,)) if paths else Term("column", value=path)
+    )
+
+
+def _without(path: Name, kind: t.DataType | None, fields: Sequence[Name]) -> Term:
+    if not fields:
+        return Term("column", value=path)
+    if not isinstance(kind, t.StructType) or {field[0] for field in fields} - set(lowered(kind.names)):
+        raise HeadraceError("FIELD_NOT_FOUND", f"{quoted(path)} is not a struct with the field that EXCEPT names.")
+    args = []
+    for field in kind.fields:
+        below = [name[1:] for name in fields if name[0] == field.name.lower()]
+        if () not in below:
+            args += [literal(field.name), _without((*path, field.name), field.dataType, below)]
+    return call("named_struct", *args)

@@ -1,0 +1,1 @@
+"""Mends of single expressions. Each module lists its rules, with the operations they are for, in RULES."""

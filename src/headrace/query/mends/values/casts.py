@@ -1,0 +1,126 @@
+"""Casts whose result, or whose failure, is not Spark's."""
+
+from __future__ import annotations
+
+from pyspark.sql import types as t
+
+from headrace.plans.types import relaxed
+from headrace.query.mends.inference import is_ansi
+from headrace.query.mends.terms import (
+    BOOLEAN,
+    DATE,
+    DOUBLE,
+    INT,
+    LONG,
+    STRING,
+    TIMESTAMP,
+    Term,
+    bound_once,
+    call,
+    cast,
+    function,
+    item,
+)
+from headrace.query.mends.values.widening import FLOATING, INTEGER_DIGITS
+
+_BLANKS = " \t\n\r"
+_BY_FUNCTION: dict[str, t.DataType] = {
+    **{"string": STRING, "int": INT, "bigint": LONG, "smallint": t.ShortType(), "tinyint": t.ByteType()},
+    **{"double": DOUBLE, "float": t.FloatType(), "decimal": t.DecimalType(10, 0), "boolean": BOOLEAN},
+    **{"date": DATE, "timestamp": TIMESTAMP},
+}
+
+
+def converted(term: Term, to: t.DataType) -> Term:
+    """Spark's cast, if one is needed."""
+    return term if term.type == to else _mended(cast(term, to))
+
+
+def _mended(term: Term) -> Term:
+    (value,), to = term.args, relaxed(term.value)
+    if to != term.value and isinstance(to, t.StringType):
+        term = cast(value, to, term.op)
+    kind, op = value.type, term.op if is_ansi() else "try_cast"
+    if isinstance(kind, FLOATING) and to == STRING:
+        return bound_once(value, _as_java_prints)
+    if kind == STRING and isinstance(to, t.NumericType | t.BooleanType):
+        return _parsed(value, to, op)
+    if isinstance(kind, FLOATING) and isinstance(to, t.DecimalType):
+        return cast(_shortest_decimal(value, to), to, op)
+    if isinstance(to, t.DecimalType) and op != term.op:
+        return cast(value, to, op)
+    if to in INTEGER_DIGITS and INTEGER_DIGITS.get(kind, 0) > INTEGER_DIGITS[to] and value.integer is None:
+        return _narrowed(term, to)
+    if isinstance(kind, t.TimestampType) and to in INTEGER_DIGITS:
+        return cast(call("floor", call("/", call("unix_micros", value), 1e6)), to, op)
+    if isinstance(kind, t.ArrayType) and isinstance(to, t.ArrayType) and isinstance(kind.elementType, t.AtomicType):
+        element = kind.elementType
+        each = function("__element", lambda: element, lambda e: _mended(cast(e, to.elementType, term.op)))
+        return term if each.args[0].args[0].op == "variable" else term.having(call("transform", value, each))
+    return term
+
+
+def _parsed(text: Term, to: t.DataType, op: str) -> Term:
+    if text.text is None or text.text != text.text.strip():
+        text = call("btrim", text, _BLANKS)
+    if isinstance(to, t.DecimalType):
+        return _decimal_of_text(text, to, op)
+    if isinstance(to, t.IntegralType) and not is_ansi():
+        text = call("regexp_replace", text, r"^([+-]?[0-9]+)\.[0-9]*$", "${1}")
+    return cast(text, to, op)
+
+
+def _decimal_of_text(text: Term, to: t.DecimalType, op: str) -> Term:
+    """The engine reads no exponent, and reads an empty string as zero."""
+    if text.text and "e" not in text.text.lower():
+        return cast(text, to, op)
+    has_digits = call("rlike", text, "[0-9]")
+    with_exponent = cast(cast(text, DOUBLE, op), to, op)
+    return call(
+        "when", call("or", call("rlike", text, "[eE]"), call("not", has_digits)), with_exponent, cast(text, to, op)
+    )
+
+
+def _shortest_decimal(value: Term, to: t.DecimalType) -> Term:
+    from headrace.query.mends.values.floats import rounded
+
+    return rounded(cast(value, DOUBLE), to.scale)
+
+
+def _narrowed(term: Term, to: t.DataType) -> Term:
+    (value,) = term.args
+    if term.op == "try_cast":
+        return term
+    if is_ansi():
+        # By way of a decimal, an overflow is told from one in arithmetic; see `integers`.
+        return cast(cast(value, t.DecimalType(20, 0)), to)
+    half = {3: 2**7, 5: 2**15, 10: 2**31}[INTEGER_DIGITS[to]]
+    return cast(call("-", call("pmod", call("+", cast(value, LONG), half), 2 * half), half), to)
+
+
+def _as_java_prints(value: Term) -> Term:
+    """Outside 0.001 to 10,000,000: one digit, the fraction, then E and the exponent."""
+    text, size = cast(value, STRING), call("abs", value)
+    parts = call("split", cast(size, STRING), "e")
+    mantissa = item(parts, 0)
+    digits = call("replace", mantissa, ".", "")
+    significant = call("regexp_replace", digits, "^0+", "")
+    zeros = call("-", call("length", digits), call("length", significant))
+    whole = call("length", call("split_part", mantissa, ".", 1))
+    written = call("coalesce", cast(call("get", parts, 1), INT), 0)
+    exponent = call("-", call("+", written, call("-", whole, zeros)), 1)
+    fraction = call("regexp_replace", call("substring", significant, 2), "0+$", "")
+    sign = call("when", call("<", value, 0.0), "-", "")
+    shown = call("coalesce", call("nullif", fraction, ""), "0")
+    scientific = call("concat", sign, call("substring", significant, 1, 1), ".", shown, "E", cast(exponent, STRING))
+    is_plain = call(
+        "or", call("and", call(">=", size, 1e-3), call("<", size, 1e7)), call("in", text, "0.0", "-0.0", "NaN")
+    )
+    return call("when", is_plain, text, call("endswith", text, "inf"), call("concat", sign, "Infinity"), scientific)
+
+
+def _by_function(term: Term) -> Term:
+    return _mended(cast(term.args[0], _BY_FUNCTION[term.op])) if len(term.args) == 1 else term
+
+
+RULES = [(["cast", "try_cast"], _mended), (_BY_FUNCTION, _by_function)]

@@ -1,0 +1,5 @@
+"""Arrays, maps and structs."""
+
+from __future__ import annotations
+
+RULES = []

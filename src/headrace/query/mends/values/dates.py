@@ -1,0 +1,92 @@
+"""Dates and times."""
+
+from __future__ import annotations
+
+from pyspark.sql import types as t
+
+from headrace.query.mends.functions import named
+from headrace.query.mends.terms import DATE, INT, LONG, STRING, TIMESTAMP, Term, as_type, call, cast, literal
+from headrace.query.mends.values.arguments import with_signature
+from headrace.query.mends.values.casts import converted
+
+_FIELDS = {
+    **dict.fromkeys(named("DAYOFWEEK DOW"), "dayofweek"),
+    **dict.fromkeys(named("WEEK W WEEKS"), "weekofyear"),
+}
+
+
+def _difference(term: Term) -> Term:
+    if len(term.args) == 3:
+        term = with_signature(term, "-tt")
+        unit, start, end = term.args
+        days = {"DAY": 1, "WEEK": 7}.get((unit.text or "").upper())
+        # The engine counts the midnights between them, not whole days.
+        return call("div", term.having(literal("HOUR"), start, end), 24 * days) if days else term
+    return cast(with_signature(term, "dd"), INT)
+
+
+def _addition(term: Term) -> Term:
+    return with_signature(term, "di" if len(term.args) == 2 else "--t")
+
+
+def _subtraction(term: Term) -> Term:
+    if len(term.args) == 2 and all(arg.has(t.DateType) for arg in term.args):
+        days = cast(call("datediff", *term.args), INT)
+        return call("make_dt_interval", days)
+    return term
+
+
+def _weekday(term: Term) -> Term:
+    return call("pmod", call("+", call("dayofweek", *term.args), 5), 7)
+
+
+def _part(term: Term) -> Term:
+    if len(term.args) != 2:
+        return term
+    field, value = (term.args[0].text or "").upper(), term.args[1]
+    value = converted(value, TIMESTAMP) if value.has(t.StringType) else value
+    if field in _FIELDS:
+        return call(_FIELDS[field], value)
+    if field in ("DAYOFWEEK_ISO", "DOW_ISO"):
+        return call("+", _weekday(call("weekday", value)), 1)
+    if field == "YEAROFWEEK":
+        day = as_type(value, DATE)
+        return call("year", call("date_add", day, call("-", 3, _weekday(call("weekday", day)))))
+    return term.having(term.args[0], value)
+
+
+def _truncated(term: Term) -> Term:
+    return cast(term, TIMESTAMP) if len(term.args) == 2 and term.args[1].has(t.TimestampNTZType) else term
+
+
+def _try_to_date(term: Term) -> Term:
+    if len(term.args) == 1 or not term.args[0].has(t.StringType):
+        return cast(term.args[0], DATE, "try_cast")
+    return cast(call("try_to_timestamp", *term.args), DATE)
+
+
+def _parsed(term: Term) -> Term:
+    """With a pattern, a number is read as its digits."""
+    if len(term.args) == 2 and term.args[0].has(t.NumericType):
+        return term.having(converted(term.args[0], STRING), term.args[1])
+    return term
+
+
+def _from_seconds(term: Term) -> Term:
+    if term.args and term.args[0].has(t.StringType, t.FractionalType):
+        return term.having(converted(term.args[0], LONG), *term.args[1:])
+    return term
+
+
+RULES = [
+    (named("datediff date_diff timestampdiff timediff"), _difference),
+    (named("date_add dateadd timestampadd"), _addition),
+    (["-"], _subtraction),
+    (["weekday"], _weekday),
+    (named("date_part datepart extract"), _part),
+    (["date_trunc"], _truncated),
+    (named("to_date to_timestamp try_to_date try_to_timestamp"), _parsed),
+    (["try_to_date"], _try_to_date),
+    (["from_unixtime"], _from_seconds),
+    (["getdate"], lambda term: call("current_timestamp")),
+]

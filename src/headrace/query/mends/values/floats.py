@@ -1,0 +1,54 @@
+"""Rounding, NaN and negative zero."""
+
+from __future__ import annotations
+
+from headrace.query.mends.functions import COMPARISONS, named
+from headrace.query.mends.terms import DOUBLE, Term, as_type, call, cast, literal, shared
+from headrace.query.mends.values.widening import FLOATING
+
+#: From here on a double has no fraction to round, and powers of ten are no longer exact.
+_WHOLE, _EXACT_POWERS = 2.0**52, 22
+
+
+def rounded(value: Term, digits: int) -> Term:
+    """Half up, by the digits that the double prints as: 1.005 is a tie, though the nearest double is below it."""
+    if abs(digits) > _EXACT_POWERS:
+        return value
+    up, down = ("*", "/") if digits >= 0 else ("/", "*")
+    power = literal(10.0 ** abs(digits))
+
+    def body(x: Term) -> Term:
+        scaled = call(up, call("abs", x), power)
+        below = call("round", call("-", scaled, 0.5))
+        reaches_tie = call(">=", call("abs", x), call(down, call("+", below, 0.5), power))
+        size = call(down, call("+", below, cast(reaches_tie, DOUBLE)), power)
+        return call("when", call("<", scaled, _WHOLE), call("+", call("*", call("signum", x), size), 0.0), x)
+
+    return cast(shared(value, body), DOUBLE)
+
+
+def _round(term: Term) -> Term:
+    digits = term.args[1].integer if len(term.args) == 2 else 0
+    if not term.args or not digits or not term.args[0].has(*FLOATING):
+        return term
+    kind = term.args[0].type
+    assert kind is not None
+    return as_type(rounded(as_type(term.args[0], DOUBLE), digits), kind)
+
+
+def _past_statistics(term: Term) -> Term:
+    """A file's bounds omit NaN, which is greater than all else, yet the engine skips and answers by them.
+
+    It cannot for a sum. Adding zero also makes -0.0 equal to 0.0.
+    """
+    return term.having(*map(_plus_zero, term.args))
+
+
+def _plus_zero(value: Term) -> Term:
+    if value.is_constant or not value.has(*FLOATING):
+        return value
+    assert value.type is not None
+    return call("+", value, as_type(literal(0.0), value.type))
+
+
+RULES = [(["round"], _round), (COMPARISONS | named("in between min max"), _past_statistics)]

@@ -1,0 +1,87 @@
+"""Java's regular expressions, as the engine's Rust library takes them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from headrace.query.mends.functions import named, needs_spark
+from headrace.query.mends.terms import Term, literal
+
+# Java's classes are ASCII, where Rust's are Unicode. Rust allows a class inside a class.
+_CLASSES = {"d": "0-9", "w": "0-9A-Za-z_", "s": r" \t\n\x0B\f\r", "h": r"\t\p{Zs}"}
+_POSIX = named("Alpha Digit Alnum Upper Lower Punct Space Blank Cntrl Graph Print XDigit ASCII")
+_LOOK_AROUND = ("(?=", "(?!", "(?<=", "(?<!", "(?>")
+
+
+def _pattern(term: Term) -> Term:
+    if len(term.args) < 2 or (text := term.args[1].text) is None:
+        return term
+    translated = "".join(_translated(text))
+    return term if translated == text else term.having(term.args[0], literal(translated), *term.args[2:])
+
+
+def _translated(pattern: str) -> Iterator[str]:
+    index, depth, is_quantified = 0, 0, False
+    while index < len(pattern):
+        character, length = pattern[index], 1
+        if character == "\\":
+            piece, length = _escape(pattern, index)
+            yield piece
+        elif not depth and (pattern.startswith(_LOOK_AROUND, index) or (is_quantified and character == "+")):
+            raise needs_spark(f"look-around, atomic groups or possessive quantifiers in the pattern {pattern!r}")
+        else:
+            depth = max(depth + {"[": 1, "]": -1}.get(character, 0), 0)
+            yield character
+        is_quantified = character in "*+?" and not depth
+        index += length
+
+
+def _escape(pattern: str, index: int) -> tuple[str, int]:
+    """The translation, and how many characters it stands for."""
+    letter = pattern[index + 1 : index + 2]
+    if letter.lower() in _CLASSES:
+        return f"[{'^' * letter.isupper()}{_CLASSES[letter.lower()]}]", 2
+    if letter.isdecimal() and letter != "0":
+        raise needs_spark(f"a back-reference in the pattern {pattern!r}")
+    if letter == "Q":
+        quoted = pattern[index + 2 :].partition(r"\E")[0]
+        return "".join(map(_literally, quoted)), len(quoted) + 4
+    if letter in ("p", "P") and pattern.startswith("{", index + 2):
+        name = pattern[index + 3 :].partition("}")[0]
+        if name in _POSIX:
+            return f"[{'^' * letter.isupper()}[:{name.lower()}:]]", len(name) + 4
+    return ("\\" + letter if letter.isalnum() or not letter else _literally(letter)), 2
+
+
+def _literally(character: str) -> str:
+    return character if character.isalnum() else f"\\x{{{ord(character):X}}}"
+
+
+def _replacement(term: Term) -> Term:
+    """`$1x` is group 1 and then x, and a backslash protects the next character."""
+    if len(term.args) < 3 or not (text := term.args[2].text) or not {"$", "\\"} & set(text):
+        return term
+    pieces, index = [], 0
+    while index < len(text):
+        character, following = text[index], text[index + 1 : index + 2]
+        if character == "\\":
+            pieces.append("$$" if following == "$" else following)
+        elif character == "$" and following.isdecimal():
+            pieces.append(f"${{{following}}}")
+        else:
+            pieces.append(character)
+            index -= 1
+        index += 2
+    return term.having(*term.args[:2], literal("".join(pieces)), *term.args[3:])
+
+
+RULES = [
+    (
+        named(
+            "rlike regexp regexp_like regexp_replace regexp_extract regexp_extract_all regexp_substr regexp_count "
+            "regexp_instr split"
+        ),
+        _pattern,
+    ),
+    (["regexp_replace"], _replacement),
+]
