@@ -11,7 +11,7 @@ from headrace.jobs.assignment import Assignment, NotebookWork, Outcome, RunConte
 from headrace.jobs.processes import Workers
 
 HEADER = "# Databricks notebook source\n"
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 60
 
 
 def notebook(*cells: str) -> str:
@@ -36,6 +36,10 @@ class Run:
     def finish(self) -> "Run":
         self.outcome: Outcome = self._outcomes.get(timeout=PATIENCE_SECONDS)
         return self
+
+    def wait_for(self, attribute: str) -> None:
+        wait_until(lambda: getattr(self, attribute) or self.process.has_ended)
+        assert getattr(self, attribute), self.finish().outcome
 
     def of_kind(self, kind):
         return [event for event in self.events if isinstance(event, kind)]

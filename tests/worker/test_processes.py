@@ -57,7 +57,7 @@ def test_however_a_task_ends_its_processes_end_and_others_go_on(bench, ending, e
 @on_linux
 def test_kill_ends_the_whole_tree_of_a_task_that_ignores_signals(bench):
     run = bench.start_script(f"import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN){FAMILY}time.sleep(600)")
-    wait_until(lambda: run.values)
+    run.wait_for("values")
 
     run.process.kill()
 
@@ -65,10 +65,20 @@ def test_kill_ends_the_whole_tree_of_a_task_that_ignores_signals(bench):
     wait_until(lambda: all(map(is_gone, run.values["pids"])))
 
 
+def test_the_shared_spark_outlives_the_task_that_started_it(bench):
+    keeper = bench.write("spark_keeper.py", "import time\ntime.sleep(600)")
+    start = f"subprocess.Popen([sys.executable, {str(keeper)!r}], start_new_session=True).pid"
+    run = bench.start_script(f"import subprocess, sys\nprint({start})").finish()
+    run.process.wait()
+
+    assert not is_gone(int(run.log))
+    os.kill(int(run.log), signal.SIGKILL)
+
+
 def test_kill_ends_a_child_notebook(bench):
     bench.write("child.py", notebook("import os, time\nprint(os.getpid())\ntime.sleep(600)"))
     run = bench.start(NotebookWork(bench.write("nb.py", notebook("dbutils.notebook.run('child', 0)"))))
-    wait_until(lambda: run.log)
+    run.wait_for("log")
 
     run.process.kill()
 
@@ -158,7 +168,7 @@ def test_a_lost_server_fails_its_tasks_and_is_replaced(tmp_path):
     with Workers() as workers:
         bench = Bench(workers, tmp_path)
         run = bench.start_script("import os, time\nprint(os.getppid(), os.getpid())\ntime.sleep(600)")
-        wait_until(lambda: run.log)
+        run.wait_for("log")
         server, task = map(int, run.log.split())
 
         os.kill(server, signal.SIGKILL)

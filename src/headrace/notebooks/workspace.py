@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,14 @@ class Workspace:
         if not inside.startswith(f"{self.folder}/"):
             return path
         return str(self.root / inside.removeprefix(f"{self.folder}/"))
+
+    def imported_modules(self) -> list[str]:
+        """Those from the project's files. A virtual environment, or Headrace itself, may lie in its folder too."""
+        others = (f"{sys.prefix}/", f"{Path(__file__).parents[1]}/")
+        files = {name: str(getattr(module, "__dict__", {}).get("__file__")) for name, module in [*sys.modules.items()]}
+        return [
+            name for name, file in files.items() if file.startswith(f"{self.root}/") and not file.startswith(others)
+        ]
 
     def notebook_path(self, file: Path) -> str:
         """As the notebook context gives it: without the extension."""

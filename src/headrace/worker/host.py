@@ -15,8 +15,9 @@ from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession
 from pyspark.sql.functions import udf
 
+from headrace.engine.connection import EMBEDDED
 from headrace.events import Event
-from headrace.jobs.assignment import Assignment, NotebookWork, SqlFileWork
+from headrace.jobs.assignment import Assignment, NotebookWork, SqlFileWork, WheelWork
 from headrace.jobs.processes import WORKER_COMMAND
 from headrace.lake.volumes import local_path
 from headrace.notebooks.context import NotebookContext
@@ -35,6 +36,7 @@ from headrace.worker.environment import Environment
 from headrace.worker.file_calls import map_file_calls
 from headrace.worker.lazy_session import LazySession, NoSparkContext, SparkOnDemand, open_on_demand
 from headrace.worker.process_state import new_main_module, release_files, with_secrets
+from headrace.worker.remote_functions import send_project_code
 from headrace.worker.reporter import Reporter
 from headrace.worker.runtime_modules import provide_runtime_modules
 
@@ -74,6 +76,9 @@ class TaskHost(PickledByIdentity):
         map_file_calls(self.home, self.workspace)
         provide_runtime_modules(self.given, self.spark)
         open_on_demand(self.spark)
+        if self.assignment.engine != EMBEDDED:
+            work = self.assignment.work
+            send_project_code(self.workspace, [work.package.replace("-", "_")] if isinstance(work, WheelWork) else [])
         display = self.given["display"]
         for kind in (DataFrame, pandas.DataFrame):
             kind.display = lambda frame, *args, **options: display(frame)  # type: ignore[union-attr]

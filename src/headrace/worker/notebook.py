@@ -51,11 +51,5 @@ class _Restarts:
             for name in variables:
                 del vars(host.main)[name]
             vars(host.main).update(host.given)
-            self._forget_project_modules()
-
-    def _forget_project_modules(self) -> None:
-        own = (f"{sys.prefix}/", f"{Path(__file__).parents[1]}/")
-        for name, module in list(sys.modules.items()):
-            file = str(getattr(module, "__dict__", {}).get("__file__"))
-            if file.startswith(f"{self._host.workspace.root}/") and not file.startswith(own):
+            for name in host.workspace.imported_modules():
                 del sys.modules[name]
