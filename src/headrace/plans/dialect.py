@@ -46,6 +46,8 @@ class QueryParser(OperatorParser):
     ARRAY_CONSTRUCTORS: ClassVar[dict[str, Any]] = {}
     EXTRACT_FUNCTIONS: ClassVar[dict[str, Any]] = {}
     JOINS_HAVE_EQUAL_PRECEDENCE = False
+    #: They end GROUP BY, which may well begin with `window(...)`.
+    QUERY_MODIFIER_TOKENS: ClassVar[set[TokenType]] = DatabricksParser.QUERY_MODIFIER_TOKENS - {TokenType.WINDOW}
 
     def _parse_position_call(self) -> exp.Expr:
         arguments = self._parse_csv(self._parse_bitwise)
