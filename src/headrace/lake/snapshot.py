@@ -7,6 +7,7 @@ from bisect import bisect_right
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -43,6 +44,13 @@ class Snapshot:
     @cached_property
     def files(self) -> tuple[DataFile, ...]:
         """Oldest first."""
+        return self._files("modification_time")
+
+    def files_in_fixed_order(self) -> tuple[DataFile, ...]:
+        """Oldest first, and in the same order however the log is checkpointed later."""
+        return self._files("modification_time", "path")
+
+    def _files(self, *order: str) -> tuple[DataFile, ...]:
         adds = pa.table(self._table.get_add_actions(flatten=False))
         wanted = [name for name in ("path", "size_bytes", "num_records", "partition") if name in adds.column_names]
         return tuple(
@@ -52,8 +60,17 @@ class Snapshot:
                 {name: partition_text(value) for name, value in (add.get("partition") or {}).items()},
                 {} if add.get("num_records") is None else {"numRecords": add["num_records"]},
             )
-            for add in adds.sort_by("modification_time").select(wanted).to_pylist()
+            for add in adds.sort_by([(name, "ascending") for name in order]).select(wanted).to_pylist()
         )
+
+    def bounds(self, column: str) -> dict[str, tuple[Any, Any]]:
+        """The column's least and greatest value, by the path of each file whose statistics tell both."""
+        adds = pa.table(self._table.get_add_actions(flatten=True))
+        wanted = ["path", f"min.{column}", f"max.{column}"]
+        if not set(wanted) <= set(adds.column_names):
+            return {}
+        found = zip(*(adds[name].to_pylist() for name in wanted), strict=True)
+        return {path: (low, high) for path, low, high in found if low is not None and high is not None}
 
     def marker(self, writer: str) -> int | None:
         """The last number that `writer` committed with, as Delta's `txn` action records it."""

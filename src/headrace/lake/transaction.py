@@ -77,6 +77,10 @@ class Transaction:
         """`Snapshot.marker` will give this number, exactly if the commit lands."""
         self._markers[writer] = number
 
+    def marker(self, writer: str) -> int | None:
+        """As it will be after the commit."""
+        return self._markers.get(writer, self.snapshot.marker(writer) if self.snapshot else None)
+
     def rows_in(self, files: Iterable[DataFile]) -> int:
         return sum(file.rows(self.path) for file in files)
 

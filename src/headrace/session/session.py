@@ -27,6 +27,7 @@ from headrace.session.interceptor import Interceptor
 from headrace.session.service import Service
 from headrace.session.statements import run_sql
 from headrace.state.database import open_database
+from headrace.streams.sources import read_source
 
 
 class Session:
@@ -34,6 +35,7 @@ class Session:
 
     def __init__(self, context: QueryContext) -> None:
         self.context = context
+        context.read_source = read_source
         context.substitutes.append(partial(information_schema, context))
         self.service = Service(context)
         self.spark = _connect(self.service)
@@ -68,13 +70,17 @@ def open_session(
     principal: str | None = None,
     groups: Mapping[str, tuple[str, ...]] | None = None,
     conf: Mapping[str, str] | None = None,
+    local_user: str | None = None,
 ) -> Session:
     """While it is open, it is the process's active Spark session. The engine starts on first use."""
-    connection = Engine(engine)
+    scratch = Scratch(home)
+    connection = Engine(engine, scratch.new_folder)
     settings = Settings(connection)
     settings.update(conf or {})
     catalog = Catalog(home, open_database(home), suggests_names=principal is None)
-    return Session(QueryContext(catalog, connection, settings, Scratch(home), principal, principal, groups or {}))
+    context = QueryContext(catalog, connection, settings, scratch, principal, principal, groups=groups or {})
+    context.local_user = local_user or context.local_user
+    return Session(context)
 
 
 def _connect(service: Service) -> SparkSession:

@@ -13,6 +13,7 @@ from headrace.plans import relations, walk
 from headrace.plans.dialect import to_sql
 from headrace.plans.names import Name, lowered
 from headrace.query.binding.markers import Markers
+from headrace.query.binding.source_clauses import take_clauses, watermarked
 from headrace.query.binding.table_functions import check_options, history, table_function
 from headrace.query.context import QueryContext
 from headrace.query.tables import is_path
@@ -23,6 +24,7 @@ def extract_tables(tree: exp.Expr, reference: Callable[[Relation], str], context
     markers = Markers(context)
     for describe in list(tree.find_all(exp.Describe)):
         describe.replace(exp.select("*").from_(_pointer(reference(history(describe))), copy=False))
+    watermarks = take_clauses(tree, _refers_to_cte)
     streamed = [_unwrap(stream) for stream in list(tree.find_all(exp.Stream))]
     aliases: dict[int, dict[Name, str]] = defaultdict(dict)
     for table in list(tree.find_all(exp.Table)):
@@ -37,6 +39,8 @@ def extract_tables(tree: exp.Expr, reference: Callable[[Relation], str], context
             continue
         for node in walk.reads(read):
             node.read.is_streaming |= is_stream
+        if clauses := watermarks.get(id(table)):
+            read = watermarked(read, clauses)
         if not table.alias:
             _alias(table, aliases[id(table.parent_select)], context)
         for part in ("db", "catalog", "version", "hints"):
@@ -104,10 +108,9 @@ def _named_read(table: exp.Table, markers: Markers) -> Relation:
     if version := table.args.get("version"):
         key = "versionAsOf" if version.name == "VERSION" else "timestampAsOf"
         options[key] = markers.text_of(version.expression)
-    for hint in table.args.get("hints") or ():
-        for option in hint.expressions:
-            is_pair = isinstance(option, exp.EQ)
-            options[option.this.name if is_pair else option.name] = markers.text_of(option.right) if is_pair else "true"
+    for option in table.args.get("hints") or ():
+        is_pair = isinstance(option, exp.EQ)
+        options[option.this.name if is_pair else option.name] = markers.text_of(option.right) if is_pair else "true"
     check_options(options)
     return relations.table(tuple(part.name for part in table.parts), options)
 

@@ -39,9 +39,18 @@ class Counts:
 
 
 def change_rows(
-    write: TableWrite, alias: str, clauses: Sequence[Clause], source: Source | None = None, *, evolves: bool = False
+    write: TableWrite,
+    alias: str,
+    clauses: Sequence[Clause],
+    source: Source | None = None,
+    *,
+    evolves: bool = False,
+    among: Sequence[DataFile] | None = None,
 ) -> Counts:
-    """Adds the change to the write's transaction. Without a source, every row of the table is MATCHED."""
+    """Adds the change to the write's transaction. Without a source, every row of the table is MATCHED.
+
+    `among`: the caller knows that no other file holds a row that the clauses take.
+    """
     check_clauses(clauses)
     transaction = write.transaction
     if (
@@ -54,7 +63,7 @@ def change_rows(
         return Counts(deleted=transaction.rows_in(transaction.files))
     if source and evolves:
         evolve_for(write, alias, clauses, source)
-    files = _files_that_matter(write, alias, clauses, source)
+    files = _files_that_matter(write, transaction.files if among is None else among, alias, clauses, source)
     target = _with_row_numbers(write, files)
     effects = effects_of(write, target, alias, clauses, source, evolves)
     effects = write.keep(numbered(effects, write.definition))
@@ -89,9 +98,8 @@ def change_rows(
 
 
 def _files_that_matter(
-    write: TableWrite, alias: str, clauses: Sequence[Clause], source: Source | None
+    write: TableWrite, files: Sequence[DataFile], alias: str, clauses: Sequence[Clause], source: Source | None
 ) -> Sequence[DataFile]:
-    files = write.transaction.files
     if len(files) <= 2 and sum(file.size for file in files) <= _SMALL_TABLE:
         return files
     numbers: list[int] = []

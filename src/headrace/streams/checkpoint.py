@@ -1,0 +1,85 @@
+"""A stream's record of what it has done, and of the batch that it was about to commit."""
+
+from __future__ import annotations
+
+import hashlib
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from headrace.errors import HeadraceError, unsupported
+from headrace.home import Home
+from headrace.streams.durable import damaged, read_json, write_json
+
+_RECORD = "headrace.json"
+
+
+@dataclass(frozen=True)
+class Step:
+    """How things stand before the batch `batch_id`."""
+
+    batch_id: int = 0
+    positions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    state: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Record:
+    id: str
+    done: Step
+    planned: Step | None = None
+
+
+class Checkpoint:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        stored = read_json(folder / _RECORD)
+        if stored is None and (folder / "offsets").is_dir():
+            advice = "Give a new checkpointLocation, and say where the source is to start."
+            raise unsupported(f"continuing the checkpoint that Spark wrote in {folder}", advice)
+        try:
+            record = _Record(str(uuid.uuid4()), Step()) if stored is None else msgspec.convert(stored, _Record)
+        except msgspec.ValidationError:
+            raise damaged(folder / _RECORD) from None
+        self.id, self.done = record.id, record.done
+        #: What `done` becomes if the sink has taken the batch.
+        self.planned = record.planned
+        self.is_new = stored is None
+
+    def save(self, done: Step, planned: Step | None = None) -> None:
+        if not self.is_new and not (self.folder / _RECORD).exists():
+            raise HeadraceError("STREAMING_CHECKPOINT_DELETED", f"{self.folder} was deleted while its stream ran.")
+        write_json(self.folder / _RECORD, msgspec.to_builtins(_Record(self.id, done, planned)))
+        self.done, self.planned, self.is_new = done, planned, False
+
+
+@contextmanager
+def held(home: Home, folder: Path) -> Iterator[Checkpoint]:
+    """The checkpoint, for one query at a time."""
+    home.locks.mkdir(parents=True, exist_ok=True)
+    name = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:32]
+    lock = FileLock(home.locks / f"stream-{name}.lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        message = f"Another query is running with the checkpoint {folder}. Stop it, or give this one its own."
+        raise HeadraceError("CONCURRENT_QUERY", message) from None
+    try:
+        yield Checkpoint(folder)
+    finally:
+        lock.release()
+
+
+def reset(checkpoint: Path) -> None:
+    """Makes the stream a new one, at one stroke."""
+    discarded = checkpoint.with_name(f".{checkpoint.name}.discarded")
+    shutil.rmtree(discarded, ignore_errors=True)
+    with suppress(FileNotFoundError):
+        shutil.rmtree(checkpoint.rename(discarded))

@@ -1,0 +1,82 @@
+"""The values that a stream is run with and reports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pyspark.sql.connect.proto import Relation
+
+#: `auto` is `complete` for an aggregate that no watermark closes, and otherwise `append`.
+Mode = Literal["append", "update", "complete", "auto"]
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Its identity lives in the checkpoint folder: without that folder, it is a new stream."""
+
+    query: Relation
+    checkpoint: Path
+    mode: Mode = "append"
+    #: In each batch, the rows under an alias of one of these names are replaced by what its function makes of them.
+    taps: Mapping[str, Callable[[Relation], Relation]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Batch:
+    stream_id: str
+    id: int
+    #: Resolved. They can be read until the sink returns.
+    rows: Relation
+    mode: Mode
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """What is known to wait. Sources of files do not know their records, nor queues their bytes."""
+
+    files: int = 0
+    bytes: int = 0
+    records: int = 0
+
+    def __add__(self, other: Backlog) -> Backlog:
+        return Backlog(self.files + other.files, self.bytes + other.bytes, self.records + other.records)
+
+    def __bool__(self) -> bool:
+        return bool(self.files or self.records)
+
+
+@dataclass(frozen=True)
+class SourceProgress:
+    description: str
+    start: Mapping[str, Any]
+    end: Mapping[str, Any]
+    rows: int
+    backlog: Backlog
+
+
+@dataclass(frozen=True)
+class Progress:
+    """One committed batch."""
+
+    batch_id: int
+    #: None where the sink cannot tell.
+    output_rows: int | None
+    #: What the sink's function returned.
+    result: Any
+    watermark: datetime | None
+    seconds: float
+    sources: tuple[SourceProgress, ...]
+    #: The rows that each stateful operator keeps.
+    state_rows: tuple[tuple[str, int], ...] = ()
+
+    @property
+    def input_rows(self) -> int:
+        return sum(source.rows for source in self.sources)
+
+    @property
+    def backlog(self) -> Backlog:
+        return sum((source.backlog for source in self.sources), Backlog())

@@ -1,0 +1,96 @@
+"""Rows that outlive a batch, as Parquet files that never change. Whoever keeps the list of them owns a version."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow.parquet as pq
+from pyspark.sql import types as t
+from pyspark.sql.connect import proto
+from pyspark.sql.connect.proto import Relation
+
+from headrace.plans import expressions as e
+from headrace.plans import relations
+from headrace.plans.expressions import Expression
+from headrace.query.context import QueryContext
+from headrace.query.execute import prepare
+from headrace.query.scans import parquet_rows
+from headrace.streams.durable import damaged
+
+#: The number of rows, by file name.
+Files = dict[str, int]
+
+#: An operator that sorts or hashes takes about this many rows at a time, which bounds its memory.
+ROWS_AT_A_TIME = 1_000_000
+
+_MERGED_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class RowFiles:
+    context: QueryContext
+    folder: Path
+
+    def read(self, files: Iterable[str], schema: t.StructType) -> Relation:
+        paths = [self.folder / name for name in files]
+        if missing := next((path for path in paths if not path.exists()), None):
+            raise damaged(missing)
+        return parquet_rows(self.context.engine, paths, schema)
+
+    def write(self, rows: Relation, *, as_one: bool = False) -> Files:
+        if as_one:
+            rows = Relation(repartition=proto.Repartition(input=rows, num_partitions=1, shuffle=False))
+        draft, files = self.folder / f"draft-{uuid.uuid4().hex}", {}
+        for path in self.context.engine.write_parquet(prepare(rows, self.context), draft):
+            if count := pq.read_metadata(path).num_rows:
+                with path.open("rb") as contents:
+                    os.fsync(contents.fileno())
+                files[path.rename(self.folder / f"{uuid.uuid4().hex}.parquet").name] = count
+        shutil.rmtree(draft, ignore_errors=True)
+        return files
+
+    def merged(self, files: Mapping[str, int], schema: t.StructType, tidy: Callable[[Relation], Relation]) -> Files:
+        """The same rows, less what `tidy` drops, in a number of files that grows with the logarithm of the rows."""
+        tiers: dict[int, list[str]] = defaultdict(list)
+        for name, count in files.items():
+            if count < ROWS_AT_A_TIME // 4:
+                tiers[max(count.bit_length() // 3, 4)].append(name)
+        names = next((names for names in tiers.values() if len(names) >= _MERGED_AT_ONCE), [])
+        rest = {name: count for name, count in files.items() if name not in names}
+        return rest | self.write(tidy(self.read(names, schema)), as_one=True) if names else rest
+
+    def sweep(self, kept: Iterable[str]) -> None:
+        """Removes everything else, with what a killed run left."""
+        names = set(kept)
+        for path in self.folder.glob("*"):
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            elif path.name not in names:
+                path.unlink()
+
+
+def slices(row_count: int, keys: Iterable[Expression]) -> list[Callable[[Relation], Relation]]:
+    """Filters that part so many rows into bearable amounts. Rows with equal keys stay together."""
+    count = -(-row_count // ROWS_AT_A_TIME)
+    if count <= 1:
+        return [lambda rows: rows]
+    share = e.call("pmod", e.call("xxhash64", *keys), e.literal(count))
+
+    def only(number: int) -> Callable[[Relation], Relation]:
+        return lambda rows: relations.where(rows, e.call("==", share, e.literal(number)))
+
+    return [only(number) for number in range(count)]
+
+
+def matching(rows: Relation, others: Relation, names: Iterable[str], kind: str) -> Relation:
+    """A LEFT_SEMI or LEFT_ANTI join on these columns, where NULL equals NULL."""
+    theirs = {name: f"__headrace_other_{index}" for index, name in enumerate(names)}
+    keys = relations.select(others, [e.aliased(e.column(name), other) for name, other in theirs.items()])
+    same = e.all_of(e.call("<=>", e.column(name), e.column(other)) for name, other in theirs.items())
+    return relations.join(rows, keys, same, kind)

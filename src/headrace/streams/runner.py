@@ -1,0 +1,173 @@
+"""The loop of a stream: plan a batch, record it, hand it to the sink, record that.
+
+After a kill between the two records, the sink's marker says whether the batch landed. A sink without markers is
+given the same batch again.
+"""
+
+from __future__ import annotations
+
+import shutil
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+
+from pyspark.sql.types import StructType
+
+from headrace.errors import HeadraceError
+from headrace.query.context import QueryContext
+from headrace.query.execute import prepare, schema_of
+from headrace.query.resolve import Resolver
+from headrace.streams.checkpoint import Checkpoint, Step, held
+from headrace.streams.model import Backlog, Batch, Mode, Progress, SourceProgress, Stream
+from headrace.streams.plan import StreamPlan
+from headrace.streams.sinks import Sink
+from headrace.streams.sources.base import Position
+from headrace.streams.stateful import State, run_operators
+
+
+def run_available(
+    context: QueryContext, stream: Stream, sink: Sink, stop: threading.Event | None = None
+) -> Iterator[Progress]:
+    """Loads all that is there now. With nothing new, it commits nothing and does not start the engine."""
+    with started(context, stream, sink) as run:
+        yield from run.drain(stop or threading.Event())
+
+
+def run_continuously(
+    context: QueryContext, stream: Stream, sink: Sink, seconds: float, stop: threading.Event
+) -> Iterator[Progress]:
+    """Looks for more every so many seconds, until `stop` is set."""
+    with started(context, stream, sink) as run:
+        yield from run.repeat(seconds, stop)
+
+
+def stream_schema(context: QueryContext, stream: Stream) -> StructType:
+    """Raises for whatever the stream could not run. Writes nothing."""
+    with closing(StreamPlan(context, stream)) as plan:
+        return schema_of(plan.shape()[0], context)
+
+
+def stream_shape(context: QueryContext, stream: Stream) -> tuple[StructType, Mode]:
+    """`stream_schema` and `output_mode` at once."""
+    with closing(StreamPlan(context, stream)) as plan:
+        rows, analysis = plan.shape()
+        return schema_of(rows, context), analysis.mode
+
+
+def output_mode(context: QueryContext, stream: Stream) -> Mode:
+    with closing(StreamPlan(context, stream)) as plan:
+        return plan.shape()[1].mode
+
+
+def backlog_of(context: QueryContext, stream: Stream) -> Backlog:
+    """What the checkpoint does not hold as loaded. Writes nothing."""
+    positions, total = Checkpoint(stream.checkpoint).done.positions, Backlog()
+    with closing(StreamPlan(context, stream)) as plan:
+        _check_sources(plan, positions)
+        for key, source in plan.sources.items():
+            source.attach(stream.checkpoint / "sources" / key)
+            total += source.backlog(source.discover(positions[key])) if positions else source.first_backlog()
+    return total
+
+
+@contextmanager
+def started(context: QueryContext, stream: Stream, sink: Sink) -> Iterator[Run]:
+    with ExitStack() as stack:
+        plan = stack.enter_context(closing(StreamPlan(context, stream)))
+        yield Run(context, stream, sink, plan, stack.enter_context(held(context.home, stream.checkpoint)))
+
+
+class Run:
+    """Of no more use once a batch has raised."""
+
+    def __init__(
+        self, context: QueryContext, stream: Stream, sink: Sink, plan: StreamPlan, checkpoint: Checkpoint
+    ) -> None:
+        self._context, self._stream, self._sink, self._plan = context, stream, sink, plan
+        self.checkpoint = checkpoint
+        _check_sources(plan, checkpoint.done.positions)
+        for key, source in plan.sources.items():
+            source.attach(checkpoint.folder / "sources" / key)
+        if checkpoint.is_new:
+            checkpoint.save(Step(positions={key: source.start() for key, source in plan.sources.items()}))
+        elif checkpoint.planned:
+            has_landed = sink.has_taken(context, checkpoint.id, checkpoint.done.batch_id)
+            if has_landed is not None:
+                checkpoint.save(checkpoint.planned if has_landed else checkpoint.done)
+
+    def repeat(self, seconds: float, stop: threading.Event) -> Iterator[Progress]:
+        while not stop.is_set():
+            began = time.monotonic()
+            yield from self.drain(stop)
+            stop.wait(began + seconds - time.monotonic())
+
+    def drain(self, stop: threading.Event, *, at_once: bool = False) -> Iterator[Progress]:
+        """`at_once` makes one batch of it all, whatever limits the sources set."""
+        checkpoint, sources = self.checkpoint, self._plan.sources
+        if checkpoint.planned:
+            yield self._run_batch(checkpoint.planned.positions, is_last=False)
+        yield from self._flush()
+        found = {key: source.discover(checkpoint.done.positions[key]) for key, source in sources.items()}
+        if found != checkpoint.done.positions:
+            checkpoint.save(replace(checkpoint.done, positions=found))
+        while not stop.is_set():
+            start = checkpoint.done.positions
+            end = self._advanced(start)
+            while at_once and (further := self._advanced(end)) != end:
+                end = further
+            if end == start:
+                break
+            yield self._run_batch(end, is_last=not any(sources[key].backlog(end[key]) for key in sources))
+        if not stop.is_set():
+            yield from self._flush()
+            if self._sink.awaits_definition(self._context):
+                yield self._run_batch(checkpoint.done.positions, is_last=True)
+
+    def _advanced(self, positions: Mapping[str, Position]) -> dict[str, Position]:
+        return {key: source.advance(positions[key]) for key, source in self._plan.sources.items()}
+
+    def _flush(self) -> Iterator[Progress]:
+        """Batches without input, for the windows that the last rows' watermark has closed."""
+        while State.awaits_flush(self.checkpoint.done.state):
+            yield self._run_batch(self.checkpoint.done.positions, is_last=True)
+
+    def _run_batch(self, end: dict[str, Position], *, is_last: bool) -> Progress:
+        context, checkpoint, sources, began = self._context, self.checkpoint, self._plan.sources, time.monotonic()
+        done, folder, resolver = checkpoint.done, context.scratch.new_folder(), Resolver()
+        try:
+            read = {key: source.read(done.positions[key], end[key], folder / key) for key, source in sources.items()}
+            plan, analysis = self._plan.batch({key: reading.rows for key, reading in read.items()}, resolver)
+            state = State(context, checkpoint.folder / "state", done, folder, sum(r.count for r in read.values()))
+            run_operators(plan, analysis, state, self._stream.taps)
+            batch = Batch(checkpoint.id, done.batch_id, prepare(plan, context, resolver), analysis.mode)
+            after = Step(done.batch_id + 1, end, state.record(is_last=is_last))
+            checkpoint.save(done, planned=after)
+            written = self._sink.write(context, batch)
+            checkpoint.save(after)
+            state.sweep()
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+        progress = tuple(
+            SourceProgress(source.description, done.positions[key], end[key], read[key].count, source.backlog(end[key]))
+            for key, source in sources.items()
+        )
+        seconds = time.monotonic() - began
+        return Progress(batch.id, written.rows, written.result, state.watermark, seconds, progress, state.sizes())
+
+
+def _check_sources(plan: StreamPlan, positions: Mapping[str, Position]) -> None:
+    if not positions or positions.keys() == plan.sources.keys():
+        return
+    new = [source for key, source in plan.sources.items() if key not in positions]
+    if len(positions) == len(plan.sources) and all(source.kind == "delta" for source in new):
+        from headrace.streams.sources.delta import different_table
+
+        raise different_table(new[0].description.removeprefix("DeltaSource[").removesuffix("]"))
+    message = (
+        f"The stream began with {len(positions)} source(s), and now reads others: "
+        f"{', '.join(source.description for source in plan.sources.values())}. "
+        "To go on, start over with a full refresh or a new checkpoint."
+    )
+    raise HeadraceError("STREAMING_SOURCES_CHANGED", message)

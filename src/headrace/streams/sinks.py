@@ -1,0 +1,132 @@
+"""Where a stream's batches go."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from pyspark.sql.connect.proto import Relation
+
+from headrace.errors import HeadraceError
+from headrace.lake.data_files import DataFile
+from headrace.lake.entries import Family
+from headrace.lake.features import stored_properties
+from headrace.lake.snapshot import Snapshot, find_snapshot
+from headrace.plans.names import Name
+from headrace.query.context import QueryContext
+from headrace.query.tables import find_table, is_path
+from headrace.query.writing.compact import compact
+from headrace.query.writing.save import Save, add_rows
+from headrace.query.writing.table_write import TableWrite, writing
+from headrace.streams.model import Batch
+
+_BATCHES_PER_COMPACTION = 8
+_MANY_FILES = 12
+_SMALL_BYTES = 256 << 10
+_COMPACTS = ("delta.autoOptimize.autoCompact", "pipelines.autoOptimize.managed")
+
+
+@dataclass(frozen=True)
+class Written:
+    rows: int | None = None
+    result: object = None
+
+
+class Sink(ABC):
+    @abstractmethod
+    def write(self, context: QueryContext, batch: Batch) -> Written: ...
+
+    def has_taken(self, context: QueryContext, stream_id: str, batch_id: int) -> bool | None:
+        """None if it cannot tell. It is then given the same rows again, under the same number."""
+        return None
+
+    def awaits_definition(self, context: QueryContext) -> bool:
+        """Whether it needs a batch even though nothing is new."""
+        return False
+
+
+@dataclass(frozen=True)
+class TableSink(Sink):
+    """A Delta table. Each batch is one commit, which carries the stream's marker."""
+
+    name: Name
+    #: The id of the pipeline that is writing.
+    pipeline: str | None = None
+    #: Adds a batch's rows to the write's transaction, in place of appending them as `how` says.
+    load: Callable[[TableWrite, Relation], object] | None = None
+    how: Save = field(default_factory=lambda: Save(merge_schema=True))
+    #: These two are for a table that the sink has to create.
+    location: str | None = None
+    properties: Mapping[str, str] = field(default_factory=dict)
+
+    def write(self, context: QueryContext, batch: Batch) -> Written:
+        with writing(context, self.name, may_create=True, location=self.location, pipeline=self.pipeline) as write:
+            transaction = write.transaction
+            if _has_marker(write.snapshot, batch.stream_id, batch.id):
+                message = (
+                    f"{write.table.shown} already holds batch {batch.id} of this stream, so its checkpoint is an old "
+                    "copy. Restore the latest, or start over with a full refresh or a new checkpoint."
+                )
+                raise HeadraceError("STREAMING_CHECKPOINT_BEHIND_TABLE", message)
+            result = self.load(write, batch.rows) if self.load else add_rows(write, batch.rows, self.how)
+            if self.properties and not write.snapshot:
+                transaction.define(write.definition.with_properties(stored_properties(self.properties)))
+            if batch.mode == "complete":
+                transaction.remove(set(transaction.files) - set(transaction.removed))
+            transaction.mark(batch.stream_id, batch.id)
+            parameters = {"outputMode": batch.mode.capitalize(), "queryId": batch.stream_id, "epochId": str(batch.id)}
+            note = {"userMetadata": self.how.user_metadata} if self.how.user_metadata else None
+            write.commit("STREAMING UPDATE", parameters, info=note)
+        if batch.id % _BATCHES_PER_COMPACTION == _BATCHES_PER_COMPACTION - 1 and _small_files(write):
+            self._compact(context)
+        return Written(transaction.rows_in(transaction.added), result if self.load else None)
+
+    def has_taken(self, context: QueryContext, stream_id: str, batch_id: int) -> bool:
+        return _has_marker(self._snapshot(context), stream_id, batch_id)
+
+    def awaits_definition(self, context: QueryContext) -> bool:
+        if is_path(self.name):
+            return self._snapshot(context) is None
+        return context.catalog.find(Family.TABLE, context.complete(self.name)) is None
+
+    def _compact(self, context: QueryContext) -> None:
+        """Keeps the cost of reading the table from growing with the number of batches."""
+        with writing(context, self.name, may_create=True, pipeline=self.pipeline) as write:
+            compact(write, _small_files(write))
+            write.commit("OPTIMIZE", {"auto": "true"}, data_change=False)
+
+    def _snapshot(self, context: QueryContext) -> Snapshot | None:
+        name = self.name
+        if not is_path(name) and not context.catalog.find(Family.TABLE, name := context.complete(name)):
+            if not self.location:
+                return None
+            name = ("delta", self.location)  # Its first commit may have landed without the table being listed.
+        return find_snapshot(find_table(context, name, "MODIFY").path)
+
+
+@dataclass(frozen=True)
+class FunctionSink(Sink):
+    """Calls `function(rows, batch_id)`, at least once for each batch."""
+
+    function: Callable[[Relation, int], object]
+
+    def write(self, context: QueryContext, batch: Batch) -> Written:
+        return Written(result=self.function(batch.rows, batch.id))
+
+
+def _small_files(write: TableWrite) -> list[DataFile]:
+    """Those of the partitions that have many."""
+    if not write.snapshot or any(write.definition.properties.get(key, "").lower() == "false" for key in _COMPACTS):
+        return []
+    partitions = defaultdict(list)
+    for file in write.snapshot.files:
+        if file.size < _SMALL_BYTES:
+            partitions[frozenset(file.partition.items())].append(file)
+    return [file for files in partitions.values() if len(files) >= _MANY_FILES for file in files]
+
+
+def _has_marker(snapshot: Snapshot | None, stream_id: str, batch_id: int) -> bool:
+    last = snapshot.marker(stream_id) if snapshot else None
+    return last is not None and last >= batch_id

@@ -1,0 +1,65 @@
+"""What the sources of a stream have in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql.connect.proto import Relation
+
+from headrace.streams.model import Backlog
+
+#: How far a source has been read, as JSON.
+Position = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Reading:
+    rows: Relation
+    count: int
+
+
+class Source(ABC):
+    """A batch is what lies between two positions, and is the same whenever it is read."""
+
+    kind: str
+    #: Tells it from a stream's other sources of its kind.
+    identity: str = ""
+    #: For people.
+    description: str
+
+    @abstractmethod
+    def no_rows(self) -> Relation:
+        """The source's columns. Writes nothing."""
+
+    @abstractmethod
+    def start(self) -> Position:
+        """Where a new stream begins."""
+
+    @abstractmethod
+    def discover(self, position: Position) -> Position:
+        """Looks at what is there now. Gives `position`, moved past whatever holds no rows."""
+
+    @abstractmethod
+    def advance(self, position: Position) -> Position:
+        """The end of the next batch of what was discovered; `position` itself when nothing is left."""
+
+    @abstractmethod
+    def read(self, start: Position, end: Position, folder: Path) -> Reading:
+        """`folder` is new, and lasts as long as the batch."""
+
+    @abstractmethod
+    def backlog(self, position: Position) -> Backlog:
+        """What was discovered and lies after `position`, which `advance` gave last."""
+
+    def first_backlog(self) -> Backlog:
+        """What a new stream would have to load. Writes nothing."""
+        return self.backlog(self.discover(self.start()))
+
+    def attach(self, folder: Path) -> None:  # noqa: B027
+        """Before all else in a running stream: a folder of the checkpoint that is this source's own."""
+
+    def close(self) -> None:  # noqa: B027
+        """After all else."""

@@ -1,0 +1,221 @@
+"""A Delta table as a stream: its rows as they first stand, then what each commit adds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pyspark.sql import types as t
+from pyspark.sql.connect.proto import Read, Relation
+
+from headrace.errors import HeadraceError, unsupported
+from headrace.files.model import Reader
+from headrace.files.options import Options as SizeOptions
+from headrace.lake import log
+from headrace.lake.changes import Change, changes
+from headrace.lake.data_files import DataFile
+from headrace.lake.definition import CHANGE_FEED
+from headrace.lake.snapshot import Snapshot
+from headrace.plans.types import relaxed_schema
+from headrace.query import versions
+from headrace.query.context import QueryContext
+from headrace.query.options import Options, illegal_option
+from headrace.query.scans import file_rows, version_rows
+from headrace.query.writing.evolution import fitted
+from headrace.streams.model import Backlog
+from headrace.streams.sources.base import Position, Reading, Source
+from headrace.streams.sources.tables import streamed_table
+
+_FILES_PER_BATCH = 1000
+_REFUSED = ("versionAsOf", "timestampAsOf", "endingVersion", "endingTimestamp", "excludeRegex")
+_START_OVER = "start over with a full refresh or a new checkpoint"
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """Files that are read together, and the position after them."""
+
+    commit: Change
+    files: tuple[DataFile, ...]
+    end: Position
+
+
+class DeltaSource(Source):
+    """A position is the next file to read: an index into what a version added, or with `whole` into all its files."""
+
+    kind = "delta"
+
+    def __init__(self, context: QueryContext, read: Read) -> None:
+        self._context = context
+        self._table, given = streamed_table(context, read)
+        self._options = options = Options(given)
+        self._latest = self._table.latest()
+        self.identity = self._latest.id
+        self.description = f"DeltaSource[{self._table.shown}]"
+        if refused := next((name for name in _REFUSED if options.text(name) is not None), None):
+            raise unsupported(f"the option {refused} on a stream from a Delta table")
+        if not options.flag("failOnDataLoss", True):
+            raise unsupported("failOnDataLoss=false on a stream from a Delta table")
+        self._is_feed = options.flag("readChangeFeed") or options.flag("readChangeData")
+        if (most_files := options.integer("maxFilesPerTrigger")) == 0:
+            raise illegal_option("maxFilesPerTrigger", "0", "at least 1")
+        limit = {key: value for key, value in given.items() if key.lower() == "maxbytespertrigger"}
+        self._most_bytes = SizeOptions(Reader.SPARK_READ, limit).size("maxBytesPerTrigger")
+        self._most_files = most_files or _FILES_PER_BATCH
+        # One batch for the whole first version has no row come late, which is what this option is for.
+        self._starts_at_once = options.flag("withEventTimeOrder") or _hides_rows(self._latest)
+        self._waiting: list[_Piece] = []
+
+    def no_rows(self) -> Relation:
+        if self._is_feed:
+            return versions.changed_rows(self._context, self._latest, [])
+        return file_rows(self._context.engine, self._latest.path, self._latest.definition, ())
+
+    def start(self) -> Position:
+        latest, options = self._latest, self._options
+        version, timestamp = options.text("startingVersion"), options.text("startingTimestamp")
+        if version is not None and timestamp is not None:
+            message = "Give startingVersion or startingTimestamp, not both."
+            raise HeadraceError("DELTA_STARTING_VERSION_AND_TIMESTAMP_BOTH_SET", message)
+        if timestamp is not None:
+            first = versions.first_version_since(latest, versions.moment_of(self._context, timestamp))
+            if first > latest.version:
+                message = f"{timestamp} is after the latest version of {self._table.shown}."
+                raise HeadraceError("DELTA_TIMESTAMP_GREATER_THAN_COMMIT", message)
+        elif version is None:
+            return self._at(latest.version, whole=True)
+        else:
+            first = latest.version + 1 if version.lower() == "latest" else options.integer("startingVersion") or 0
+            if first != latest.version + 1:
+                latest.at(first)
+        return self._at(first)
+
+    def discover(self, position: Position) -> Position:
+        self._latest = self._table.latest()
+        if self._latest.id != self.identity or self._latest.version + 1 < position["version"]:
+            raise different_table(self._table.shown)
+        end = self._at(self._latest.version + 1)
+        self._waiting = self._pieces(position, end)
+        if not self._waiting:
+            return end
+        self._waiting[-1] = replace(self._waiting[-1], end=end)
+        return position
+
+    def advance(self, position: Position) -> Position:
+        taken = files = size = 0
+        for piece in self._waiting:
+            if files >= self._most_files or size >= (self._most_bytes or size + 1):
+                break
+            taken, files, position = taken + 1, files + len(piece.files), piece.end
+            size += sum(file.size for file in piece.files)
+        del self._waiting[:taken]
+        return position
+
+    def read(self, start: Position, end: Position, folder: Path) -> Reading:
+        latest, engine = self._latest, self._context.engine
+        pieces = self._pieces(start, end)
+        files = [file for piece in pieces for file in piece.files]
+        count = sum(file.rows(latest.path) for file in files)
+        if pieces:
+            self._check_columns(sorted({piece.commit.version for piece in pieces}))
+        if self._is_feed:
+            return Reading(versions.changed_rows(self._context, latest, _commits(pieces)), count)
+        if start["whole"] and _hides_rows(latest) and start["version"] + 1 == end["version"]:
+            return Reading(version_rows(engine, latest.at(start["version"])), count)
+        if start["whole"] and _hides_rows(latest) and pieces:
+            raise unsupported("following the changes of a Delta table that another program gave deletion vectors")
+        return Reading(file_rows(engine, latest.path, latest.definition, files), count)
+
+    def backlog(self, position: Position) -> Backlog:
+        files = [file for piece in self._waiting for file in piece.files]
+        records = sum(file.stats.get("numRecords", 0) for file in files)
+        return Backlog(len(files), sum(file.size for file in files), records)
+
+    def _at(self, version: int, index: int = 0, *, whole: bool = False) -> Position:
+        return {"version": version, "index": index, "whole": whole}
+
+    def _pieces(self, start: Position, end: Position) -> list[_Piece]:
+        if start == end:
+            return []
+        first, last = start["version"], end["version"] - (not end["index"])
+        commits = [self._whole(first)] if start["whole"] else []
+        commits += changes(self._latest.path, first + len(commits), last)
+        pieces = []
+        for commit in commits:
+            is_whole = start["whole"] and commit.version == first
+            files, after = self._files_of(commit), self._at(commit.version + 1)
+            if self._starts_at_once if is_whole else self._is_feed and bool(commit.removed or commit.change_files):
+                pieces += [_Piece(commit, files, after)] if files else []
+                continue
+            stop = end["index"] if commit.version == end["version"] else len(files)
+            for index in range(start["index"] if commit.version == first else 0, stop):
+                position = after if index + 1 == len(files) else self._at(commit.version, index + 1, whole=is_whole)
+                pieces.append(_Piece(replace(commit, added=(files[index],)), (files[index],), position))
+        return pieces
+
+    def _whole(self, version: int) -> Change:
+        """A version's rows as though one commit had added them."""
+        snapshot = self._latest.at(version)
+        if self._is_feed and not snapshot.definition.is_on(CHANGE_FEED):
+            message = f"{self._table.shown} records no change data. Set its table property {CHANGE_FEED}."
+            raise HeadraceError("DELTA_MISSING_CHANGE_DATA", message)
+        if self._is_feed and _hides_rows(snapshot):
+            raise unsupported("the change feed of a Delta table that another program gave deletion vectors")
+        moment = log.read_commit(snapshot.path, version).timestamp
+        return Change(version, moment, "", snapshot.files_in_fixed_order(), (), (), redefined=False)
+
+    def _files_of(self, commit: Change) -> tuple[DataFile, ...]:
+        flag = self._options.flag
+        if self._is_feed:
+            return commit.change_files or (*commit.removed, *commit.added)
+        if commit.removed and flag("skipChangeCommits"):
+            return ()
+        if not commit.removed or flag("ignoreChanges") or (flag("ignoreDeletes") and not commit.added):
+            return commit.added
+        name, what = ("TABLE_IGNORE_CHANGES", "changed") if commit.added else ("IGNORE_DELETE", "deleted")
+        raise HeadraceError(
+            f"DELTA_SOURCE_{name}",
+            f"Rows of {self._table.shown} were {what} by {commit.operation or 'a commit'} at version {commit.version}, "
+            f"and a stream takes only appended rows. To pass over such commits, set the option skipChangeCommits to "
+            f"true. To take the changes in, read the change feed, use a materialized view, or {_START_OVER}.",
+            {"version": str(commit.version)},
+        )
+
+    def _check_columns(self, read_versions: Sequence[int]) -> None:
+        """Files are read under the latest columns, which must still hold the columns that they were written with."""
+        latest, first = self._latest, read_versions[0]
+        later = changes(latest.path, first + 1, latest.version) if first < latest.version else []
+        for version in [commit.version - 1 for commit in later if commit.redefined]:
+            if not _holds(latest, latest.at(version).definition.schema):
+                message = (
+                    f"A column of {self._table.shown} was dropped, renamed or given another type after version "
+                    f"{version}, and the stream has rows from before that still to read. To go on, {_START_OVER}."
+                )
+                raise HeadraceError("DELTA_STREAMING_INCOMPATIBLE_SCHEMA_CHANGE", message)
+
+
+def different_table(shown: str) -> HeadraceError:
+    message = f"{shown} is not the table that this stream began with: it was made anew. To go on, {_START_OVER}."
+    return HeadraceError("DIFFERENT_DELTA_TABLE_READ_BY_STREAMING_SOURCE", message)
+
+
+def _hides_rows(snapshot: Snapshot) -> bool:
+    return "deletionVectors" in snapshot.protocol.reader_features
+
+
+def _holds(latest: Snapshot, earlier: t.StructType) -> bool:
+    try:
+        fitted(latest.definition, relaxed_schema(earlier), may_grow=False, casts=False)
+    except HeadraceError:
+        return False
+    return True
+
+
+def _commits(pieces: Sequence[_Piece]) -> list[Change]:
+    """The commits again, each with as many of its files as the pieces hold."""
+    merged: dict[int, Change] = {}
+    for piece in pieces:
+        known = merged.get(piece.commit.version)
+        merged[piece.commit.version] = replace(known, added=known.added + piece.files) if known else piece.commit
+    return list(merged.values())

@@ -1,0 +1,140 @@
+"""Auto Loader, `STREAM read_files` and Spark's own streams of files."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+
+from pyspark.sql.connect.proto import Read, Relation
+from pyspark.sql.types import StructType
+
+from headrace.files import NewColumnsFound, SourceFile
+from headrace.lake.volumes import writable_path
+from headrace.query import access
+from headrace.query.context import QueryContext
+from headrace.query.file_reads import file_source, paths_of, staged_rows, wants_metadata
+from headrace.streams.durable import read_json, write_json
+from headrace.streams.ledger import Ledger
+from headrace.streams.model import Backlog
+from headrace.streams.sources.base import Position, Reading, Source
+
+_FILES_PER_BATCH = 1000
+
+
+class FilesSource(Source):
+    """A position is a length of the ledger."""
+
+    kind = "files"
+
+    def __init__(self, context: QueryContext, read: Read, checkpoint: Path | None) -> None:
+        self._context, self._read = context, read
+        self._files = file_source(context, read)
+        options = self._files.options
+        self.identity = ", ".join(path.rstrip("/") for path in paths_of(read.data_source))
+        self.description = f"FileStreamSource[{self.identity}]"
+        self._most_files = options.count("maxFilesPerTrigger") or _FILES_PER_BATCH
+        self._most_bytes = options.size("maxBytesPerTrigger")
+        self._reloads = options.flag("allowOverwrites")
+        self._includes_existing = options.flag("includeExistingFiles", True)
+        self._declared = read.data_source.schema or options.text("schema")
+        self._schema_file = self._find_schema_file(checkpoint)
+        self._schema: StructType | None = None
+        #: With the time of each, where an overwritten file is loaded again.
+        self._loaded: dict[str, int] = {}
+        self._loaded_length = 0
+        self._waiting: deque[SourceFile] = deque()
+        self._waiting_bytes = 0
+
+    def attach(self, folder: Path) -> None:
+        self._ledger = Ledger(folder / "files", self._context.home)
+
+    def no_rows(self) -> Relation:
+        schema = self._schema or self._stored_schema() or self._first_schema(self._files.list())
+        return staged_rows(self._context, self._read, [], schema)
+
+    def start(self) -> Position:
+        return {"ledger": 0 if self._includes_existing else self._ledger.append(0, self._files.list())}
+
+    def discover(self, position: Position) -> Position:
+        unknown, self._loaded_length = (self._loaded_length, position["ledger"]), position["ledger"]
+        if self._reloads:
+            self._loaded.update((file.path, file.modified_ns) for file in self._ledger.files(*unknown))
+            found = [file for file in self._files.list() if file.modified_ns > self._loaded.get(file.path, -1)]
+        else:
+            self._loaded.update(dict.fromkeys(self._ledger.paths(*unknown), 0))
+            found = self._files.list(skip=self._loaded)
+        # An empty file is, as a rule, one that is still being written. It is loaded once it has contents.
+        found = [file for file in dict.fromkeys(found) if file.size]
+        self._waiting = deque(sorted(found, key=lambda file: (file.modified_ns, file.path)))
+        self._waiting_bytes = sum(file.size for file in found)
+        return position
+
+    def advance(self, position: Position) -> Position:
+        if self._waiting:
+            self._settle_schema(self._waiting)
+        taken: list[SourceFile] = []
+        size = 0
+        while self._waiting and len(taken) < self._most_files and size < (self._most_bytes or size + 1):
+            taken.append(self._waiting.popleft())
+            size += taken[-1].size
+        self._waiting_bytes -= size
+        return {"ledger": self._ledger.append(position["ledger"], taken)} if taken else position
+
+    def read(self, start: Position, end: Position, folder: Path) -> Reading:
+        files = self._ledger.files(start["ledger"], end["ledger"])
+        schema = self._settle_schema(files)
+        if not files:
+            return Reading(staged_rows(self._context, self._read, [], schema), 0)
+        try:
+            staged = self._files.stage(files, schema, folder, metadata=wants_metadata(self._read))
+        except NewColumnsFound:
+            # Growing by the whole backlog spares a restart for each later file that brings a column.
+            self._store(self._files.evolve(schema, [*files, *list(self._waiting)[:_FILES_PER_BATCH]]))
+            raise
+        return Reading(staged_rows(self._context, self._read, staged.paths, schema), staged.rows)
+
+    def backlog(self, position: Position) -> Backlog:
+        return Backlog(files=len(self._waiting), bytes=self._waiting_bytes)
+
+    def first_backlog(self) -> Backlog:
+        return super().first_backlog() if self._includes_existing else Backlog()
+
+    def _find_schema_file(self, checkpoint: Path | None) -> Path | None:
+        if location := self._files.options.text("schemaLocation"):
+            checkpoint = writable_path(self._context.home, location)
+            access.require_path(self._context, checkpoint, "WRITE VOLUME")
+        name = hashlib.sha256(self.identity.encode(errors="replace")).hexdigest()[:16]
+        return checkpoint / "_schemas" / f"{name}.json" if checkpoint else None
+
+    def _stored_schema(self) -> StructType | None:
+        stored = read_json(self._schema_file) if self._schema_file else None
+        if stored is None or stored["declared"] != self._declared:
+            return None
+        return self._files.evolve(StructType.fromJson(stored["schema"]), [])
+
+    def _first_schema(self, files: Sequence[SourceFile]) -> StructType:
+        """Inferred once a session for the same files, however often a DataFrame asks for its columns."""
+        source = self._read.data_source
+        key = (source.format, source.schema, frozenset(source.options.items()), self.identity, frozenset(files))
+        known = self._context.file_schemas
+        if (key := (*key, self._context.settings.time_zone)) not in known:
+            known[key] = self._files.schema(files)
+        return known[key]
+
+    def _settle_schema(self, at_hand: Sequence[SourceFile]) -> StructType:
+        if self._schema is None:
+            self._schema = self._stored_schema()
+        if self._schema is not None:
+            return self._schema
+        files = sorted(at_hand) or self._files.list()
+        schema = self._first_schema(files)
+        if files:  # Only files tell the partition columns.
+            self._store(schema)
+        return schema
+
+    def _store(self, schema: StructType) -> None:
+        assert self._schema_file is not None
+        write_json(self._schema_file, {"declared": self._declared, "schema": schema.jsonValue()})
+        self._schema = schema
