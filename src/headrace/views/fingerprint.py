@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 
 from google.protobuf.message import Message
@@ -36,10 +37,15 @@ class Fingerprint(Stored):
     time_zone: str
 
 
-def fingerprint_of(
-    context: QueryContext, view: View, expanded: proto.Relation
-) -> tuple[Fingerprint, RefreshPlan | None]:
-    """Also gives the reason, if there is one, why the same sources may give other rows next time."""
+@dataclass(frozen=True)
+class Ingredients:
+    fingerprint: Fingerprint
+    #: The reason, if there is one, why the same sources may give other rows next time.
+    volatility: RefreshPlan | None
+    python_functions: list[proto.PythonUDF]
+
+
+def ingredients_of(context: QueryContext, view: View, expanded: proto.Relation) -> Ingredients:
     roots: list[Message] = [expanded, *filter(None, [view.keep])]
     parts = [part for root in roots for part in messages(root)]
     names = {name for part in parts for name in _functions(part)}
@@ -51,12 +57,12 @@ def fingerprint_of(
     settings = [f"{key}={value}" for key, value in sorted(context.settings.all().items()) if _decides_rows(key)]
     engine = "embedded" if context.engine.is_embedded else "spark"
     fingerprint = Fingerprint(query=query, settings=digest(engine, *settings), time_zone=context.settings.time_zone)
-    volatile = sorted(names & _VOLATILE) + [name for part in parts if (name := _volatile(part))]
-    if volatile:
-        return fingerprint, Obstacle(f"The query uses {volatile[0]}.", Reason.PLAN_NOT_DETERMINISTIC).plan
-    if any(map(_is_untracked, parts)):
-        return fingerprint, Obstacle("A source does not tell when it changes.", Reason.INPUT_NOT_IN_DELTA).plan
-    return fingerprint, None
+    volatility = None
+    if volatile := sorted(names & _VOLATILE) + [name for part in parts if (name := _volatile(part))]:
+        volatility = Obstacle(f"The query uses {volatile[0]}.", Reason.PLAN_NOT_DETERMINISTIC).plan
+    elif any(map(_is_untracked, parts)):
+        volatility = Obstacle("A source does not tell when it changes.", Reason.INPUT_NOT_IN_DELTA).plan
+    return Ingredients(fingerprint, volatility, [part for part in parts if isinstance(part, proto.PythonUDF)])
 
 
 def _decides_rows(key: str) -> bool:

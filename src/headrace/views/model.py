@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from pyspark.sql.connect.proto import Expression, Relation
@@ -64,9 +64,9 @@ class View:
     #: Over the table's columns. A row for which it is not true is left out.
     keep: Expression | None = None
     describe: Callable[[Entry, Definition], Entry] | None = None
-    #: Gives what is run in the place of the query, for a caller that must see all that passes through some part of
-    #: it. Such a view is computed whole or not at all.
-    instrument: Callable[[Relation], Relation] | None = None
+    #: By the alias of a part of the query: is given all that part's rows, and gives the rows that take their place.
+    #: A view that has any is computed whole or not at all.
+    taps: Mapping[str, Callable[[Relation], Relation]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

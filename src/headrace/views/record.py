@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from headrace.errors import HeadraceError
 from headrace.lake import log
@@ -32,10 +32,12 @@ class Record(Stored):
     columns: str
     #: A digest of the operators that `state` belongs to. None if the refresh kept nothing for an incremental one.
     layout: str | None = None
+    #: Why it kept nothing though it tried to.
+    failure: str | None = None
     #: By operator, the sizes and row counts of its files, by path.
-    state: dict[str, dict[str, tuple[int, int]]] = {}
+    state: dict[str, dict[str, tuple[int, int]]] = Field(default_factory=dict)
     #: The engine's answers about types, by a digest of the question, which saves asking again.
-    schemas: dict[str, str] = {}
+    schemas: dict[str, str] = Field(default_factory=dict)
 
 
 def read_record(snapshot: Snapshot) -> Record | None:

@@ -2,83 +2,193 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from pyspark.sql.connect.proto import Relation
 
+from headrace.engine.conditions import EngineError
+from headrace.errors import HeadraceError
 from headrace.lake.entries import Family, Kind
-from headrace.plans import relations
+from headrace.lake.snapshot import find_snapshot
+from headrace.plans import expressions as e
+from headrace.plans import relations, walk
 from headrace.plans.names import Name
-from headrace.query.binding import bind
+from headrace.query import marks
 from headrace.query.context import QueryContext
 from headrace.query.execute import prepare
 from headrace.query.writing.compact import compact_if_due
-from headrace.query.writing.conform import conformed, numbered
-from headrace.query.writing.table_write import writing
-from headrace.views.fingerprint import fingerprint_of
-from headrace.views.model import Obstacle, Refreshed, RefreshPlan, Technique, View
-from headrace.views.planner import FIRST_REFRESH, Situation, choose
+from headrace.query.writing.table_write import TableWrite, writing
+from headrace.views import state as state_files
+from headrace.views.algebra import Stored
+from headrace.views.applying import Check, Counts, Disagreement, Target, visible_keys
+from headrace.views.circuit import Circuit
+from headrace.views.deltas import Delta, Evaluator
+from headrace.views.model import Obstacle, Policy, Reason, Refreshed, RefreshPlan, Technique, View
+from headrace.views.planner import FIRST_REFRESH, Situation, choose, enforce, starts_afresh
 from headrace.views.record import Record, attach, read_record
-from headrace.views.source_changes import change_since, columns_digest, mark_of
-from headrace.views.sources import SourceFinder
+from headrace.views.source_changes import columns_digest, mark_of
+from headrace.views.survey import Survey
+from headrace.views.workbench import WEIGHT, Workbench
+
+_FILE_GONE = ("FAILED_READ_FILE.FILE_NOT_EXIST", "DELTA_VERSION_NOT_FOUND")
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    counts: Counts
+    state: state_files.State = field(default_factory=dict)
+    layout: str | None = None
+    failure: str | None = None
 
 
 def plan_refresh(
     context: QueryContext, view: View, *, full: bool = False, ahead: Mapping[Name, Technique] | None = None
 ) -> RefreshPlan:
-    from headrace.lake.snapshot import find_snapshot
-
+    """What `refresh` would do, once the tables `ahead` of the view have been written by those techniques."""
     entry = context.catalog.find(Family.TABLE, view.name)
-    snapshot = entry and find_snapshot(context.catalog.folder(entry))
-    record = read_record(snapshot) if snapshot else None
-    return choose(_situation(context, view, SourceFinder(), record, full)) if record else FIRST_REFRESH
+    snapshot = find_snapshot(context.catalog.folder(entry)) if entry else None
+    if not snapshot or not read_record(snapshot):
+        return FIRST_REFRESH
+    plan = choose(Survey(context, view, snapshot).situation(is_full=full, ahead=ahead))
+    enforce(view.policy, plan, ".".join(view.name))
+    return plan
 
 
 def obstacle_to_increments(context: QueryContext, view: View) -> RefreshPlan | None:
-    return Obstacle("Only whole views are computed.").plan
+    """Why the view would be computed whole after every change; None if it would not."""
+    try:
+        Survey(context, view, None).circuit_for(None)
+    except Obstacle as obstacle:
+        if isinstance(obstacle.__cause__, HeadraceError):
+            context.engine.schema(prepare(view.query, context))  # Raises if the query itself is at fault.
+        return obstacle.plan
+    return None
 
 
 def refresh(
-    context: QueryContext,
-    view: View,
-    *,
-    pipeline: str,
-    full: bool = False,
-    check: Callable[[Relation, bool], None] | None = None,
+    context: QueryContext, view: View, *, pipeline: str, full: bool = False, check: Check | None = None
 ) -> Refreshed:
+    """Brings the view up to date in one commit, or in none if no source has changed. It creates the table if need be.
+
+    `check` is given the computed rows before they are committed, and before `view.keep` leaves any out. It is called
+    once more if an incremental refresh gives way to a complete one.
+    """
     with writing(context, view.name, may_create=True, pipeline=pipeline) as write:
-        finder = SourceFinder()
-        situation = _situation(context, view, finder, read_record(write.snapshot) if write.snapshot else None, full)
+        survey = Survey(context, view, write.snapshot)
+        situation = survey.situation(is_full=full)
         plan = choose(situation)
         if plan.technique == Technique.NO_OP:
             return Refreshed(plan.technique, plan.reason, plan.detail)
-        rows = prepare(view.instrument(view.query) if view.instrument else view.query, context, finder.pinned())
-        schema = context.engine.schema(rows)
-        write.transaction.define(definition := view.define(schema))
-        positions = dict(zip(definition.schema.names, range(len(schema)), strict=False)) if view.by_position else None
-        rows = numbered(conformed(rows, schema, definition, positions), definition)
-        if check:
-            check(rows := write.keep(rows), True)
-        write.transaction.add(write.stage(relations.where(rows, view.keep) if view.keep else rows))
-        write.transaction.remove(write.transaction.files)
-        marks = {key: mark_of(source) for key, source in finder.sources.items()}
-        record = Record(fingerprint=situation.fingerprint, sources=marks, columns=columns_digest(definition.schema))
-        assert write.entry is not None
-        write.entry = write.entry.having(kind=Kind.MATERIALIZED_VIEW)
-        write.commit("WRITE", info=attach(record, write.transaction))
-        compact_if_due(write)
-        return Refreshed(plan.technique, plan.reason, plan.detail, write.transaction.rows_in(write.transaction.added))
+        enforce(view.policy, plan, write.table.shown)
+        try:
+            outcome = _increment(write, survey, situation, check) if plan.incremental else None
+        except (HeadraceError, Disagreement) as error:
+            outcome, plan = None, _setback(error, view.policy)
+            enforce(view.policy, plan, write.table.shown)
+        outcome = outcome or _recompute(write, survey, plan, check)
+        _commit(write, survey, plan, outcome)
+        return Refreshed(plan.technique, plan.reason, plan.detail, outcome.counts.inserted)
 
 
-def _situation(context: QueryContext, view: View, finder: SourceFinder, record: Record | None, full: bool) -> Situation:
-    def whole(_: Mapping[str, bool]) -> Technique:
-        raise Obstacle("Only whole views are computed.")
+def _increment(write: TableWrite, survey: Survey, situation: Situation, check: Check | None) -> _Outcome:
+    assert survey.record is not None
+    circuit, view = survey.circuit_for(write.definition), survey.view
+    evaluator = Evaluator(Workbench(write), survey.shapes, situation.changes, state_files.state_in(survey.record))
+    target, root, counts = Target(write, view, circuit.schema, check), circuit.root, Counts()
+    if isinstance(root, Stored) and (keys := visible_keys(view, circuit, write.definition)) is not None:
+        if redone := evaluator.redone(root, evaluator.net_delta(root.keyed.inputs[0])):
+            counts = target.replace(redone[0], _outputs(circuit, redone[1]), keys)
+    elif delta := evaluator.delta(root):
+        counts = target.apply(Delta(_outputs(circuit, delta.rows, WEIGHT), delta.has_deletes))
+    return _Outcome(counts, evaluator.after, circuit.layout)
 
-    fingerprint, volatility = fingerprint_of(context, view, finder.resolve(bind(view.query, context), context))
-    situation = Situation(view.policy, fingerprint, record and record.fingerprint, whole, full, volatility)
+
+def _recompute(write: TableWrite, survey: Survey, plan: RefreshPlan, check: Check | None) -> _Outcome:
+    context, view = write.context, survey.view
+    rows = prepare(survey.bound, context, survey.finder.pinned())
+    schema = context.engine.schema(rows)
+    write.transaction.define(view.define(schema))
+    target, failure = Target(write, view, schema, check), None
     try:
-        marks = record.sources if record else {}
-        return replace(situation, changes={k: change_since(s, marks.get(k)) for k, s in finder.sources.items()})
+        circuit = None if view.policy == Policy.FULL else survey.circuit_for(write.definition)
     except Obstacle as obstacle:
-        return replace(situation, gap=obstacle.plan)
+        circuit = None
+        enforce(view.policy, obstacle.plan, write.table.shown, is_creation=starts_afresh(plan))
+    try:
+        if circuit and (outcome := _recompute_with_state(write, survey, circuit, target)):
+            return outcome
+    except HeadraceError as error:
+        failure = _setback(error, Policy.AUTO)
+    # If it is the query that fails, it fails here too, and in its own terms.
+    counts = target.overwrite(_tapped(rows, view))
+    if failure:
+        enforce(view.policy, failure, write.table.shown, is_creation=starts_afresh(plan))
+    return _Outcome(counts, layout=circuit.layout if circuit else None, failure=failure.detail if failure else None)
+
+
+def _recompute_with_state(write: TableWrite, survey: Survey, circuit: Circuit, target: Target) -> _Outcome | None:
+    """None if there is nothing to store. Otherwise the view's rows are made from what is stored, so the two agree."""
+    is_view_itself = visible_keys(survey.view, circuit, write.definition) is not None
+    if not (stored := circuit.stored[: -1 if is_view_itself else None]):
+        return None
+    evaluator = Evaluator(Workbench(write), survey.shapes, {}, {})
+    for node in stored:
+        evaluator.fill(node)
+    rows = evaluator.rows(circuit.root.inputs[0] if is_view_itself else circuit.root)
+    return _Outcome(target.overwrite(_outputs(circuit, rows)), evaluator.after, circuit.layout)
+
+
+def _setback(error: Exception, policy: Policy) -> RefreshPlan:
+    """The recompute that takes over from a failed try. Raises the error again if a recompute would be no help."""
+    if isinstance(error, Disagreement):
+        detail = "The view lacks a row that its query now gives for the sources as they were."
+        return Obstacle(detail, Reason.PLAN_NOT_DETERMINISTIC).plan
+    assert isinstance(error, HeadraceError)
+    if error.name in _FILE_GONE:
+        return Obstacle(error.message, Reason.DATA_FILE_MISSING).plan
+    if policy == Policy.INCREMENTAL_STRICT or not (isinstance(error, EngineError) or error.name == "NOT_SUPPORTED"):
+        raise error
+    return Obstacle(f"The engine could not run the incremental plan: {error}").plan
+
+
+def _outputs(circuit: Circuit, rows: Relation, *carried: str) -> Relation:
+    columns = [e.aliased(e.column(name), f"_c{index}") for index, name in enumerate((*circuit.outputs, *carried))]
+    return marks.bound(relations.select(rows, columns))
+
+
+def _tapped(rows: Relation, view: View) -> Relation:
+    rows = walk.copy(rows)
+    for node in reversed(list(walk.subtree(rows))):
+        if tap := view.taps.get(node.subquery_alias.alias):
+            node.subquery_alias.input.CopyFrom(walk.copy(tap(marks.resolved(walk.copy(node.subquery_alias.input)))))
+    return rows
+
+
+def _commit(write: TableWrite, survey: Survey, plan: RefreshPlan, outcome: _Outcome) -> None:
+    view, counts, listed = survey.view, outcome.counts, write.entry if write.is_listed else None
+    record = Record(
+        fingerprint=survey.fingerprint,
+        sources={key: mark_of(source) for key, source in survey.finder.sources.items()},
+        columns=columns_digest(write.definition.schema),
+        layout=outcome.layout,
+        failure=outcome.failure,
+        state=state_files.listed(outcome.state),
+        schemas=survey.shapes.answers,
+    )
+    assert write.entry is not None
+    if not plan.incremental:
+        entry = write.entry.having(kind=Kind.MATERIALIZED_VIEW)
+        write.entry = view.describe(entry, write.definition) if view.describe else entry
+    if listed and listed != (described := write.entry):
+        # Before the rows, so that no new row is ever read without the masks that were declared for it.
+        write.context.catalog.change(Family.TABLE, listed.name, lambda now: described.having(grants=now.grants))
+    metrics = {
+        "numOutputRows": write.transaction.rows_in(write.transaction.added),
+        "numTargetRowsInserted": counts.inserted,
+        "numTargetRowsDeleted": counts.deleted,
+    }
+    operation = "MERGE" if plan.incremental and counts.deleted else "WRITE"
+    write.commit(operation, {"technique": plan.technique}, metrics, info=attach(record, write.transaction))
+    state_files.sweep(outcome.state, write.table.path)
+    compact_if_due(write)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from pyspark.sql.types import StructType
 
@@ -32,6 +34,8 @@ class SourceChange:
     rows_before: int = 0
     rows_after: int = 0
     rows_lost: int = 0
+    #: The files of the version that the view holds.
+    former_files: Callable[[], tuple[DataFile, ...]] = tuple
 
     def __bool__(self) -> bool:
         return bool(self.added or self.removed)
@@ -58,8 +62,9 @@ def change_since(source: Source, then: SourceMark | None) -> SourceChange:
         raise Obstacle(f"The columns of {source.shown} have changed.", Reason.DATA_SCHEMA_CHANGED)
     if not then or then.stamp != now.stamp or then.version is None or then.version > snapshot.version:
         raise Obstacle(f"{source.shown} was dropped and made again.", Reason.CHANGE_SET_MISSING)
+    version = then.version
     try:
-        commits = changes(snapshot.path, then.version + 1, snapshot.version)
+        commits = changes(snapshot.path, version + 1, snapshot.version)
     except HeadraceError as error:
         raise Obstacle(f"{source.shown}: {error.message}", Reason.CDF_UNAVAILABLE) from None
     balance: Counter[DataFile] = Counter()
@@ -67,21 +72,15 @@ def change_since(source: Source, then: SourceMark | None) -> SourceChange:
         balance.update(commit.added)
         balance.subtract(commit.removed)
     added, removed = tuple((+balance).elements()), tuple((-balance).elements())
-    if (added or removed) and not is_plain(snapshot):
-        detail = f"{source.shown} has deletion vectors or column mapping from another program."
+    if (added or removed) and (foreign := snapshot.protocol.foreign_features(snapshot.definition)):
+        detail = f"{source.shown} uses {', '.join(foreign)}, so its files do not tell its changes."
         raise Obstacle(detail, Reason.CDF_UNAVAILABLE)
     if not all(file.location(snapshot.path).exists() for file in (*added, *removed)):
         detail = f"VACUUM has removed files of {source.shown} that the view has yet to see."
         raise Obstacle(detail, Reason.DATA_FILE_MISSING)
     after, came, went = (sum(f.rows(snapshot.path) for f in files) for files in (snapshot.files, added, removed))
     lost = min(went, sum(_rows_lost(snapshot, commit, went) for commit in commits if commit.removed))
-    return SourceChange(added, removed, after - came + went, after, lost)
-
-
-def is_plain(snapshot: Snapshot) -> bool:
-    """Whether the table's rows are just those of its Parquet files."""
-    mapping = snapshot.definition.properties.get("delta.columnMapping.mode", "none")
-    return mapping == "none" and snapshot.protocol.reader_features <= {"timestampNtz", "variantType"}
+    return SourceChange(added, removed, after - came + went, after, lost, cache(lambda: snapshot.at(version).files))
 
 
 def _rows_lost(snapshot: Snapshot, commit: Change, otherwise: int) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
 from pyspark.sql.connect.proto import Relation
 from pyspark.sql.types import StructType
@@ -17,6 +17,7 @@ from headrace.query.binding.table_functions import HISTORY, READ_FILES
 from headrace.query.context import QueryContext
 from headrace.query.file_reads import file_source, paths_of
 from headrace.query.options import Options
+from headrace.query.policies import has_policies
 from headrace.query.resolve import Resolver
 from headrace.query.tables import FILE_FORMATS, Table
 from headrace.views.digests import digest, plan_digest
@@ -42,6 +43,8 @@ class SourceFinder(Resolver):
 
     #: By the key that their placeholders carry.
     sources: dict[str, Source] = field(default_factory=dict)
+    #: Those read through a row filter or a column mask.
+    guarded: list[str] = field(default_factory=list)
 
     def pinned(self) -> Resolver:
         """Gives real rows, of the same versions."""
@@ -51,15 +54,16 @@ class SourceFinder(Resolver):
         if table.path not in self.snapshots:
             self.snapshots[table.path] = table.latest()
         latest = self.snapshots[table.path]
+        self.guarded += [table.shown] * has_policies(table.entry)
         rows = partial(self.pinned()._delta, table, options, walk.copy(node), context)
         if any(map(options.flag, _FEEDS)):
             stamp = f"{latest.id} {latest.version}"
-            return self._placed(node, Source(table.shown, stamp, lambda: context.engine.schema(rows()), rows))
+            return self._placed(node, Source(table.shown, stamp, cache(lambda: context.engine.schema(rows())), rows))
         chosen = versions.chosen_version(context, latest, options)
         schema = chosen.definition.schema
         if options.text("versionAsOf") or options.text("timestampAsOf"):
             return self._placed(node, Source(table.shown, f"{latest.id} {chosen.version}", lambda: schema, rows))
-        self.sources[table.shown] = Source(table.shown, latest.id, lambda: schema, rows, latest)
+        self.sources[table.shown] = Source(table.shown, latest.id, lambda: schema, cache(rows), latest)
         return relations.source(_PLACEHOLDER, [table.shown])
 
     def _source(self, node: Relation, context: QueryContext) -> Relation:
@@ -69,7 +73,7 @@ class SourceFinder(Resolver):
         stamp = _listing(file_source(context, node.read))
         shape = partial(Resolver(shape_only=True)._source, read, context)
         rows = partial(self.pinned()._source, read, context)
-        return self._placed(node, Source(shown, stamp, lambda: context.engine.schema(shape()), rows))
+        return self._placed(node, Source(shown, stamp, cache(lambda: context.engine.schema(shape())), rows))
 
     def _placed(self, node: Relation, source: Source) -> Relation:
         key = f"{source.shown} {plan_digest(Relation(read=node.read))}"

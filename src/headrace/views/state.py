@@ -1,0 +1,54 @@
+"""The files of a view's stored operators.
+
+They lie in a folder of the table that Delta's readers and VACUUM pass over. A file is never changed, and counts only
+while the record of the last refresh lists it, so state and rows move on together or not at all.
+"""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from headrace.lake.data_files import DataFile
+from headrace.views.record import Record
+
+_FOLDER = "_view_state"
+
+State = dict[str, tuple[DataFile, ...]]
+
+
+def state_in(record: Record) -> State:
+    return {
+        name: tuple(DataFile(path, size, stats={"numRecords": rows}) for path, (size, rows) in files.items())
+        for name, files in record.state.items()
+    }
+
+
+def listed(state: State) -> dict[str, dict[str, tuple[int, int]]]:
+    return {name: {f.path: (f.size, f.stats["numRecords"]) for f in files} for name, files in state.items()}
+
+
+def is_intact(state: State, table: Path) -> bool:
+    return all(file.location(table).exists() for files in state.values() for file in files)
+
+
+def adopt(staged: Iterable[Path], table: Path) -> tuple[DataFile, ...]:
+    (table / _FOLDER).mkdir(exist_ok=True)
+    files = []
+    for file in staged:
+        with file.open("rb") as contents:
+            os.fsync(contents.fileno())
+        path, rows = f"{_FOLDER}/{uuid.uuid4().hex}.parquet", pq.read_metadata(file).num_rows
+        files.append(DataFile(path, file.rename(table / path).stat().st_size, stats={"numRecords": rows}))
+    return tuple(files)
+
+
+def sweep(state: Mapping[str, Iterable[DataFile]], table: Path) -> None:
+    """Removes every other file, such as those of a refresh that was killed. The caller holds the writer lock."""
+    wanted = {file.location(table) for files in state.values() for file in files}
+    for file in set((table / _FOLDER).glob("*.parquet")) - wanted:
+        file.unlink(missing_ok=True)

@@ -1,0 +1,114 @@
+"""Gathers what the planner decides by. It reads logs and the catalog, never a row, and writes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from headrace.errors import HeadraceError
+from headrace.lake.data_files import DataFile
+from headrace.lake.definition import Definition
+from headrace.lake.snapshot import Snapshot
+from headrace.plans.names import Name
+from headrace.plans.types import relaxed_schema
+from headrace.query.binding import bind
+from headrace.query.context import QueryContext
+from headrace.views.applying import check_repeatable, visible_keys
+from headrace.views.circuit import Circuit, circuit_of, is_comparable
+from headrace.views.fingerprint import ingredients_of
+from headrace.views.model import Obstacle, Reason, RefreshPlan, Technique, View
+from headrace.views.planner import Situation
+from headrace.views.record import read_record
+from headrace.views.shapes import Shapes
+from headrace.views.source_changes import SourceChange, change_since, columns_digest
+from headrace.views.sources import SourceFinder
+from headrace.views.state import is_intact, state_in
+
+_UNWRITTEN = (DataFile("not yet written"),)
+
+
+class Survey:
+    """`snapshot` is the view's table, if it has one."""
+
+    def __init__(self, context: QueryContext, view: View, snapshot: Snapshot | None) -> None:
+        self.view = view
+        self.snapshot = snapshot
+        self.record = read_record(snapshot) if snapshot else None
+        self.finder = SourceFinder()
+        self.bound = bind(view.query, context)
+        self._expanded = self.finder.resolve(self.bound, context)
+        self._ingredients = ingredients_of(context, view, self._expanded)
+        self.fingerprint = self._ingredients.fingerprint
+        known = self.record.schemas if self.record and self.record.fingerprint == self.fingerprint else {}
+        self.shapes = Shapes(context, self.finder.sources, known)
+
+    @property
+    def volatility(self) -> RefreshPlan | None:
+        if guarded := self.finder.guarded:
+            return Obstacle(f"{guarded[0]} has a row filter or a column mask.").plan
+        return self._ingredients.volatility
+
+    def situation(self, *, is_full: bool, ahead: Mapping[Name, Technique] | None = None) -> Situation:
+        changes, gap = {}, None
+        try:
+            changes = self._changes({".".join(name): technique for name, technique in (ahead or {}).items()})
+        except Obstacle as obstacle:
+            gap = obstacle.plan
+        previous = self.record.fingerprint if self.record else None
+        return Situation(
+            self.view.policy, self.fingerprint, previous, self._technique_for, is_full, self.volatility, gap, changes
+        )
+
+    def circuit_for(self, definition: Definition | None) -> Circuit:
+        """Raises the obstacle, if the view can never be refreshed incrementally into such a table."""
+        if volatility := self.volatility:
+            raise Obstacle(volatility.detail, volatility.reason or Reason.PLAN_NOT_INCREMENTALIZABLE)
+        if self.view.taps:
+            raise Obstacle("The query reads a view that has expectations.")
+        if all(source.snapshot is None for source in self.finder.sources.values()) and self.finder.sources:
+            raise Obstacle(
+                "None of its sources is a Delta table whose changes can be followed.", Reason.INPUT_NOT_IN_DELTA
+            )
+        if definition:
+            check_repeatable(self.view, self._circuit.schema, definition)
+        return self._circuit
+
+    @cached_property
+    def _circuit(self) -> Circuit:
+        try:
+            return circuit_of(self._expanded, self.shapes, self._ingredients.python_functions)
+        except HeadraceError as error:
+            raise Obstacle(f"The query could not be analysed: {error}") from error
+
+    def _changes(self, ahead: Mapping[str, Technique]) -> dict[str, SourceChange]:
+        if not self.record or not self.snapshot or self.record.fingerprint != self.fingerprint:
+            return {}
+        if self.record.columns != columns_digest(self.snapshot.definition.schema):
+            raise Obstacle("The view's own columns were altered.", Reason.DATA_SCHEMA_CHANGED)
+        changes = {}
+        for key, source in self.finder.sources.items():
+            changes[key] = change = change_since(source, self.record.sources.get(key))
+            if (technique := ahead.get(source.shown, Technique.NO_OP)) != Technique.NO_OP:
+                removed = change.removed if technique == Technique.APPEND_ONLY else _UNWRITTEN
+                size = change.rows_before
+                lost = size if technique == Technique.COMPLETE_RECOMPUTE else change.rows_lost
+                changes[key] = SourceChange(_UNWRITTEN, removed, size, max(size, change.rows_after), lost)
+        return changes
+
+    def _technique_for(self, changes: Mapping[str, bool]) -> Technique:
+        assert self.record is not None and self.snapshot is not None
+        definition = self.snapshot.definition
+        circuit = self.circuit_for(definition)
+        if self.record.failure:
+            raise Obstacle(self.record.failure)
+        if circuit.stored and (
+            self.record.layout != circuit.layout or not is_intact(state_in(self.record), self.snapshot.path)
+        ):
+            raise Obstacle(
+                "What the last refresh kept for its aggregates and windows is gone.", Reason.CHANGE_SET_MISSING
+            )
+        technique, loses_rows = circuit.technique(changes)
+        is_keyed = visible_keys(self.view, circuit, definition) is not None
+        if loses_rows and not is_keyed and not is_comparable(relaxed_schema(definition.schema)):
+            raise Obstacle("The rows to take out cannot be found, since the view has a map or variant column.")
+        return technique

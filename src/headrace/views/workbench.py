@@ -1,0 +1,171 @@
+"""Rows that one refresh computes once and uses several times, and ways of narrowing other rows by them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pyspark.sql import types as t
+from pyspark.sql.connect.proto import Relation
+
+from headrace.lake.data_files import DataFile
+from headrace.plans import expressions as e
+from headrace.plans import relations as r
+from headrace.plans.expressions import Expression
+from headrace.query import marks
+from headrace.query.execute import collect, prepare
+from headrace.query.scans import parquet_rows
+from headrace.query.writing.table_write import TableWrite
+from headrace.views.algebra import Columns, pick
+
+#: How many times a row came, or went if it is negative.
+WEIGHT = "__headrace_weight"
+
+_FILE, _COPY = "__headrace_file", "__headrace_copy"
+_FILES_PER_QUERY = 200
+#: Up to this many bytes, rewriting every file is quicker than a query to find the ones that matter.
+_FEW_BYTES = 256 << 10
+_FEW_VALUES = 50
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Only files that have rows."""
+
+    files: tuple[Path, ...]
+    rows: Relation
+    schema: t.StructType
+
+    def __bool__(self) -> bool:
+        return bool(self.files)
+
+    def values(self, column: str) -> pa.ChunkedArray:
+        return pa.concat_tables(pq.ParquetFile(file).read([column]) for file in self.files)[0]
+
+    @cached_property
+    def weights(self) -> tuple[int, int]:
+        """The least and the greatest."""
+        bounds = pc.min_max(self.values(WEIGHT)).as_py()
+        return bounds["min"], bounds["max"]
+
+
+class Workbench:
+    def __init__(self, write: TableWrite) -> None:
+        self.write = write
+        self.context = write.context
+
+    def keep(self, rows: Relation, schema: t.StructType) -> Kept:
+        engine = self.context.engine
+        written = engine.write_parquet(prepare(marks.bound(rows), self.context), self.write.new_folder())
+        files = tuple(file for file in written if pq.read_metadata(file).num_rows)
+        return Kept(files, parquet_rows(engine, files, schema), schema)
+
+    def netted(self, rows: Relation, schema: t.StructType) -> Kept:
+        """Each distinct row once, with the sum of its weights, unless that is 0."""
+        return self.keep(net(rows, tuple(schema.names)), weighted(schema))
+
+    def distinct(self, rows: Relation, schema: t.StructType, columns: Columns) -> Kept:
+        return self.keep(r.distinct(pick(rows, columns)), t.StructType([schema[name] for name in columns]))
+
+    def files_with(
+        self, files: Sequence[DataFile], read: Callable[[Sequence[DataFile]], Relation], keys: Match
+    ) -> list[DataFile]:
+        """At least those that hold a matching row."""
+        if len(files) <= 1 or sum(file.size for file in files) <= _FEW_BYTES:
+            return list(files)
+        reads = [pick(read([file]), (*keys.columns, _FILE), {_FILE: e.literal(n)}) for n, file in enumerate(files)]
+        numbers: list[int] = []
+        for start in range(0, len(reads), _FILES_PER_QUERY):
+            found = r.distinct(pick(keys.among(r.union(reads[start : start + _FILES_PER_QUERY])), [_FILE]))
+            numbers += collect(marks.bound(found), self.context)[0].to_pylist()
+        return [files[number] for number in sorted(numbers)]
+
+
+@dataclass(frozen=True)
+class Match:
+    """Picks out the rows whose `columns` have the values of a kept row. NULL matches NULL."""
+
+    kept: Kept
+    columns: Columns
+    #: Which of the kept rows count.
+    condition: Expression | None = None
+    #: What the kept rows call the columns, if that differs.
+    own: Columns = ()
+
+    def among(self, rows: Relation) -> Relation:
+        return self._joined(r.where(rows, e.all_of(self._bounds)), "LEFT_SEMI") if self.columns else rows
+
+    def outside(self, rows: Relation) -> Relation:
+        return self._joined(rows, "LEFT_ANTI") if self.columns else r.limit(rows, 0)
+
+    def _joined(self, rows: Relation, kind: str) -> Relation:
+        keys = {f"__headrace_key_{index}": e.column(name) for index, name in enumerate(self.own or self.columns)}
+        kept = r.where(self.kept.rows, self.condition) if self.condition else self.kept.rows
+        same = e.all_of(
+            e.call("<=>", e.column(name), e.column(key)) for name, key in zip(self.columns, keys, strict=True)
+        )
+        return r.join(rows, pick(kept, keys, keys), same, kind)
+
+    @cached_property
+    def _bounds(self) -> list[Expression]:
+        """Conditions that every match meets. The engine pushes them down to the files, and skips what they rule out."""
+        simple = (t.IntegralType, t.DateType, t.StringType)
+        pairs = zip(self.columns, self.own or self.columns, strict=True)
+        usable = [(name, own) for name, own in pairs if isinstance(self.kept.schema[own].dataType, simple)]
+        return [bound for name, own in usable[:3] if (bound := _bound(e.column(name), self.kept.values(own)))]
+
+
+def weighted(schema: t.StructType) -> t.StructType:
+    return t.StructType([*schema.fields, t.StructField(WEIGHT, t.LongType())])
+
+
+def weighing(rows: Relation, columns: Iterable[str], weight: int) -> Relation:
+    return pick(rows, (*columns, WEIGHT), {WEIGHT: e.cast(e.literal(weight), t.LongType())})
+
+
+def net(rows: Relation, columns: Columns) -> Relation:
+    summed = r.aggregate(rows, map(e.column, columns), [e.aliased(e.call("sum", e.column(WEIGHT)), WEIGHT)])
+    return r.where(summed, e.call("!=", e.column(WEIGHT), e.literal(0)))
+
+
+def having_weight(comparison: str) -> Expression:
+    return e.call(comparison, e.column(WEIGHT), e.literal(0))
+
+
+def repeated(rows: Relation, columns: Columns) -> Relation:
+    """Each row as many times as its weight says, with a weight of 1 or -1."""
+    times = e.cast(e.call("abs", e.column(WEIGHT)), t.IntegerType())
+    copies = pick(
+        rows, (*columns, WEIGHT, _COPY), {_COPY: e.call("explode", e.call("array_repeat", e.literal(0), times))}
+    )
+    sign = e.cast(e.when(having_weight(">"), e.literal(1), e.literal(-1)), t.LongType())
+    return pick(copies, (*columns, WEIGHT), {WEIGHT: sign})
+
+
+def one_by_one(netted: Kept) -> Relation:
+    is_single = netted.weights[0] >= -1 and netted.weights[1] <= 1
+    return netted.rows if is_single else repeated(netted.rows, tuple(netted.schema.names[:-1]))
+
+
+def _bound(column: Expression, values: pa.ChunkedArray) -> Expression | None:
+    def constant(value: int | str | date) -> Expression:
+        return e.cast(e.literal(value.isoformat()), t.DateType()) if isinstance(value, date) else e.literal(value)
+
+    known = pc.unique(values).drop_null()
+    try:
+        if 0 < len(known) <= _FEW_VALUES:
+            bound = e.call("in", column, *map(constant, known.to_pylist()))
+        elif len(known) and (pa.types.is_integer(known.type) or pa.types.is_date(known.type)):
+            low, high = map(constant, pc.min_max(known).as_py().values())
+            bound = e.all_of([e.call(">=", column, low), e.call("<=", column, high)])
+        else:
+            return None
+    except (OverflowError, ValueError):  # A date outside Python's years, or a string that is no UTF-8.
+        return None
+    return e.any_of([bound, e.call("isnull", column)]) if values.null_count else bound
