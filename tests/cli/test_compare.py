@@ -25,8 +25,8 @@ def sandbox(tmp_path):
 def test_shows_the_rows_that_differ_and_leaves_the_home_alone(sandbox):
     ended = sandbox.run(f"compare nb.py --against {embedded_address()} --engine embedded -o json", status=1)
     assert ended.json["result"] == "DIFFERENT"
-    kept, made = (ended.json["tables"].pop(f"main.default.{name}") for name in ("kept", "made"))
-    assert (kept["result"], kept["sides"][0]["rows"], ended.json["tables"]) == ("SAME", 2, {})
+    kept, made = ended.json["tables"].values()
+    assert (kept["result"], kept["sides"][0]["rows"]) == ("SAME", 2)
     assert made["differing_columns"] == ["token"]
     assert [(side["own_row_count"], len(side["own_rows"])) for side in made["sides"]] == [(12, 10), (12, 10)]
     assert sandbox.run("sql 'SELECT n FROM kept' -o json").json == [{"n": 1}]

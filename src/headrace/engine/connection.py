@@ -5,8 +5,9 @@ from __future__ import annotations
 import atexit
 import logging
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,16 +33,28 @@ for _logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
 
 
 class Engine:
-    """`name` is `embedded`, `spark` or an `sc://` address. Connects on first use; safe to share between threads."""
+    """`name` is `embedded`, `spark` or an `sc://` address. Connects on first use; safe to share between threads.
 
-    def __init__(self, name: str) -> None:
+    `new_folder` gives a temporary path in the home.
+    """
+
+    def __init__(self, name: str, new_folder: Callable[[], Path]) -> None:
         if name not in (EMBEDDED, "spark") and not name.startswith("sc://"):
             raise HeadraceError("UNKNOWN_ENGINE", f"'{name}' is not an engine. Use embedded, spark or sc://host:port.")
         self.name = name
-        self.is_embedded = name == EMBEDDED
+        self._new_folder = new_folder
         self._settings: dict[str, str] = {}
         self._connected: SparkConnectClient | None = None
         self._connecting = threading.Lock()
+
+    @cached_property
+    def is_embedded(self) -> bool:
+        """Whether it is the embedded kind of engine, as a Sail server at an `sc://` address is too."""
+        if not self.name.startswith("sc://"):
+            return self.name == EMBEDDED
+        is_sail = self.setting("spark.app.id") is None
+        self._check_shared_files(is_sail)
+        return is_sail
 
     def configure(self, settings: Mapping[str, str]) -> None:
         with self._connecting, self._errors():
@@ -109,7 +122,7 @@ class Engine:
 
     def location(self, path: Path) -> str:
         """A Parquet file or folder as the engine's reader takes it literally, whatever characters it holds."""
-        return path.as_uri() if self.is_embedded else f"file:{path}"
+        return _location(path, self.is_embedded)
 
     def close(self) -> None:
         if client := self._connected:
@@ -135,7 +148,16 @@ class Engine:
             from headrace.engine.spark import local_spark_address
 
             return local_spark_address()
-        return embedded_address() if self.is_embedded else self.name
+        return embedded_address() if self.name == EMBEDDED else self.name
+
+    def _check_shared_files(self, is_sail: bool) -> None:
+        """A server with a disk of its own would take every write and leave our tables empty."""
+        folder, row = self._new_folder(), Relation(range=proto.Range(end=1, step=1))
+        path = _location(folder, is_sail) + "/"
+        self.run(proto.Command(write_operation=proto.WriteOperation(input=row, source="parquet", path=path)))
+        if not any(folder.rglob("*.parquet")):
+            message = f"The engine does not see this machine's files. It needs {folder.parent} at that same path."
+            raise HeadraceError("ENGINE_CANNOT_REACH_HOME", message)
 
     def _plan(self, relation: Relation) -> proto.Plan:
         plan = proto.Plan()
@@ -162,3 +184,7 @@ class Engine:
                 server = self.name.partition("/;")[0]  # What follows may hold a token.
                 raise HeadraceError("ENGINE_UNAVAILABLE", f"The engine {server} does not answer.") from None
             raise engine_error(error) from None
+
+
+def _location(path: Path, is_sail: bool) -> str:
+    return path.as_uri() if is_sail else f"file:{path}"

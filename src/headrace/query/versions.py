@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from pyspark.sql import types as t
@@ -11,6 +12,7 @@ from pyspark.sql.connect.proto import Relation
 from headrace.errors import HeadraceError
 from headrace.lake import log
 from headrace.lake.changes import Change, changes
+from headrace.lake.data_files import DataFile
 from headrace.lake.definition import CHANGE_COLUMNS, CHANGE_FEED
 from headrace.lake.snapshot import Snapshot
 from headrace.plans import relations
@@ -22,6 +24,7 @@ from headrace.query.scans import file_rows, present
 
 CHANGE_TYPE = t.StructField(CHANGE_COLUMNS[0], t.StringType())
 
+_STAMP = [CHANGE_TYPE, *map(t.StructField, CHANGE_COLUMNS[1:], (t.LongType(), t.TimestampType()))]
 _HISTORY = """version BIGINT, timestamp TIMESTAMP, userId STRING, userName STRING, operation STRING,
     operationParameters MAP<STRING, STRING>,
     job STRUCT<jobId STRING, jobName STRING, jobRunId STRING, runId STRING, jobOwnerId STRING, triggerType STRING>,
@@ -105,16 +108,19 @@ def changed_rows(context: QueryContext, latest: Snapshot, commits: list[Change])
             message = f"No change data was recorded for version {commit.version}. Set the table property {CHANGE_FEED}."
             raise HeadraceError("DELTA_MISSING_CHANGE_DATA", message)
 
-    def stamped(rows: Relation, version: int, microseconds: int) -> Relation:
-        values = (cast(literal(version), t.LongType()), call("timestamp_micros", literal(microseconds)))
-        return relations.with_columns(rows, dict(zip(CHANGE_COLUMNS[1:], values, strict=True)))
+    def stamped(files: Iterable[DataFile], change: str | None, commit: Change | None) -> Relation:
+        """Change files state each row's type themselves."""
+        own = [] if change else [CHANGE_TYPE]
+        stamp = (change, commit and commit.version, commit and commit.timestamp)
+        # As literals, these break Sail's planner when the union is filtered and sorted.
+        stamps = relations.rows(t.StructType(_STAMP[len(own) :]), [stamp[len(own) :]])
+        rows = file_rows(context.engine, latest.path, latest.definition, files, *own)
+        return relations.join(rows, stamps, literal(True))
 
-    table = (context.engine, latest.path, latest.definition)
     parts = []
     for commit in commits:
-        reads = [file_rows(*table, commit.change_files, CHANGE_TYPE)] if commit.change_files else []
-        for files, change in ((commit.removed, "delete"), (commit.added, "insert")):
-            if files and not commit.change_files:
-                reads.append(relations.with_columns(file_rows(*table, files), {CHANGE_TYPE.name: literal(change)}))
-        parts += [stamped(rows, commit.version, round(commit.timestamp.timestamp() * 1000) * 1000) for rows in reads]
-    return marks.resolved(relations.union(parts or [stamped(file_rows(*table, (), CHANGE_TYPE), 0, 0)]))
+        kinds: dict[str | None, tuple[DataFile, ...]] = (
+            {None: commit.change_files} if commit.change_files else {"delete": commit.removed, "insert": commit.added}
+        )
+        parts += [stamped(files, change, commit) for change, files in kinds.items() if files]
+    return marks.resolved(relations.union(parts or [stamped((), None, None)]))

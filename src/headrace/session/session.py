@@ -26,6 +26,7 @@ from headrace.session.information_schema import information_schema
 from headrace.session.interceptor import Interceptor
 from headrace.session.service import Service
 from headrace.session.statements import run_sql
+from headrace.session.streaming import Streams
 from headrace.state.database import open_database
 from headrace.streams.sources import read_source
 
@@ -39,11 +40,14 @@ class Session:
         context.substitutes.append(partial(information_schema, context))
         self.service = Service(context)
         self.spark = _connect(self.service)
+        self.streams = Streams(context, self.spark)
+        self.service.commands.update(self.streams.commands)
         self._closing = ExitStack()
         for close in (context.catalog.database.dispose, context.scratch.close, context.engine.close):
             self._closing.callback(close)
         self._closing.callback(self.spark.client.close)
         self._closing.enter_context(activated(self.spark, context))
+        self._closing.callback(self.streams.close)
 
     def execute(self, text: str) -> pa.Table:
         """Runs one statement. One that has no result gives a table without columns."""

@@ -8,6 +8,7 @@ replaceWhere replaces its rows only:
   - {py: "replace(rows(('wed', 5))).saveAsTable('t')", error: DELTA_REPLACE_WHERE_MISMATCH}
   - {sql: SELECT * FROM t, rows: [[mon, 1], [tue, 21], [null, 3]]}
   - {sql: "SELECT n, _change_type FROM table_changes('t', 2)", rows: [[20, delete], [21, insert]]}
+  - {sql: "SELECT n FROM table_changes('t', 0) WHERE _change_type = 'delete' ORDER BY _commit_timestamp", rows: [[2], [20]]}
   - py: rows(("mon", 7)).writeTo("t").overwrite(F.col("day") == "mon")
   - INSERT INTO t REPLACE USING (day) VALUES ('tue', 8), ('fri', 9)
   - {sql: SELECT * FROM t, rows: [[mon, 7], [tue, 8], [fri, 9], [null, 3]]}

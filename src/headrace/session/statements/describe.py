@@ -43,7 +43,7 @@ def shape_of(context: QueryContext, name: Name) -> Definition:
         return table_of(context, entry, "BROWSE").latest().definition
     access.require(context, entry, "BROWSE")
     comments = {column.name: column.comment for column in entry.columns if column.comment}
-    schema = schema_of(stored_query(entry), context.as_owner_of(context, entry))
+    schema = schema_of(stored_query(entry), context.as_owner_of(entry))
     columns = [with_metadata(c, {COMMENT: comments.get(c.name, c.metadata.get(COMMENT))}) for c in schema.fields]
     return Definition(t.StructType(columns), properties=entry.properties, comment=entry.comment)
 
