@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-COMMANDS = ("run", "validate", "sql", "runs", "repair", "cancel", "backfill", "init", "compare")
-_STARTS_TASKS = ("run", "repair", "backfill", "compare")
+COMMANDS = ("run", "plan", "validate", "sql", "runs", "repair", "cancel", "backfill", "init", "compare")
+_STARTS_TASKS = ("run", "plan", "repair", "backfill", "compare")
 _INTERRUPTED = 130
 _COMMON_FLAGS = ("-C", "--directory", "-t", "--target", "--var", "--engine", "-o", "--output")
 

@@ -19,10 +19,25 @@ class TableDefined(Event):
     """One per table, in the order of running, once the whole graph has resolved. A dry run ends after these."""
 
     table: str
-    #: STREAMING_TABLE or MATERIALIZED_VIEW
+    #: STREAMING_TABLE, MATERIALIZED_VIEW or SINK
     table_type: str
     inputs: list[str]
     place: str
+
+
+@dataclass(frozen=True)
+class TablePlanned(Event):
+    """What an update would do. Only `headrace plan` gives these, and no other event of an update."""
+
+    table: str
+    table_type: str
+    #: nothing, incremental, full or fail
+    work: str
+    technique: str | None
+    #: Why it is computed whole, in Databricks' terms, or the name of the error.
+    reason: str | None
+    detail: str
+    incremental: bool = False
 
 
 @dataclass(frozen=True)

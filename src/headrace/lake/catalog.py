@@ -80,10 +80,7 @@ class Catalog:
 
     def check_new(self, family: Family, name: Name) -> None:
         """Raises unless the name is valid and free, and its parents exist."""
-        for part in name:
-            if not 0 < len(part.encode()) <= _MAX_NAME_BYTES or any(c in ". /" or not c.isprintable() for c in part):
-                rule = f"1 to {_MAX_NAME_BYTES} characters, without periods, spaces, slashes or control characters"
-                raise HeadraceError("INVALID_NAME", f"{quoted(name)} is not a valid name: each part has {rule}.")
+        check_name(name)
         for depth, parent in enumerate(_FOLDER_FAMILIES[: len(name) - 1], 1):
             self.get(parent, name[:depth])
         if self.find(family, name):
@@ -163,6 +160,13 @@ class Catalog:
         names = {name[depth] for name in known if len(name) > depth and name[:depth] == parent}
         folder = self.home.volumes.joinpath(*parent)
         return names | {child.name for child in (folder.iterdir() if folder.is_dir() else ()) if child.is_dir()}
+
+
+def check_name(name: Name) -> None:
+    for part in name:
+        if not 0 < len(part.encode()) <= _MAX_NAME_BYTES or any(c in ". /" or not c.isprintable() for c in part):
+            rule = f"1 to {_MAX_NAME_BYTES} characters, without periods, spaces, slashes or control characters"
+            raise HeadraceError("INVALID_NAME", f"{quoted(name)} is not a valid name: each part has {rule}.")
 
 
 def already_exists(family: Family, name: Name) -> HeadraceError:

@@ -31,7 +31,12 @@ def check_sources(pipeline: Pipeline) -> list[Problem]:
             file.read(source, pipeline.configuration, may_be_set_later=True)
     outline = outline_of(found)
     inputs = {
-        target: {read.name for flow in flows.values() for name in _names(flow) if (read := outline.find(name, flow.namespace))}
+        target: {
+            read.name
+            for flow in flows.values()
+            for name in _names(flow)
+            if (read := outline.find(name, flow.namespace))
+        }
         for target, flows in outline.flows.items()
     }
     problems = [*found.problems, *outline.problems, *outline.cycles(inputs)]
@@ -72,4 +77,6 @@ def _outside_names(outline: Outline) -> Iterator[Problem]:
         for name in dict.fromkeys(map(without_live, _names(flow))):
             if len(name) == 1 and not outline.find(name, flow.namespace):
                 message = f"No valid SQL statement of this pipeline declares '{name[0]}', so it must exist elsewhere."
-                yield Problem("UNDECLARED_TABLE", message + did_you_mean(name[0].lower(), declared), flow.place, "warning")
+                yield Problem(
+                    "UNDECLARED_TABLE", message + did_you_mean(name[0].lower(), declared), flow.place, "warning"
+                )

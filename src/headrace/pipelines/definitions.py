@@ -10,7 +10,7 @@ from pyspark.sql import types as t
 from headrace.errors import HeadraceError
 from headrace.lake import definition as keys
 from headrace.lake.definition import Definition, check_distinct_names, with_metadata
-from headrace.pipelines.declarations import Dataset
+from headrace.pipelines.declarations import Dataset, Flow
 from headrace.plans.names import lowered
 from headrace.plans.statements.specs import ColumnSpec
 from headrace.plans.types import find_field, relaxed
@@ -27,10 +27,12 @@ def has_schema(dataset: Dataset) -> bool:
     return any(column.type for column in dataset.spec.columns)
 
 
-def is_by_position(dataset: Dataset, schema: t.StructType) -> bool:
-    """Whether a view's list of columns gives the query's other names."""
-    declared = lowered(column.name for column in dataset.spec.columns)
-    return len(declared) == len(schema) and not set(lowered(schema.names)) <= set(declared)
+def as_labelled(dataset: Dataset, flow: Flow, schema: t.StructType) -> t.StructType:
+    """In SQL, a materialized view's list of columns may give the query's other names, in order."""
+    names = [column.name for column in dataset.spec.columns]
+    if callable(flow.query) or len(names) != len(schema) or set(lowered(schema.names)) <= set(lowered(names)):
+        return schema
+    return t.StructType([t.StructField(name, field.dataType) for name, field in zip(names, schema, strict=True)])
 
 
 def declared_definition(context: QueryContext, dataset: Dataset, outputs: Sequence[t.StructType]) -> Definition:

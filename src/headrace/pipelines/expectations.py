@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Expression, Relation
 
 from headrace.errors import HeadraceError, unsupported
@@ -24,7 +25,7 @@ from headrace.query.binding import bind
 from headrace.query.context import QueryContext
 from headrace.query.execute import collect, materialise, prepare, schema_of
 from headrace.query.scans import no_rows
-from pyspark.sql import types as t
+from headrace.query.writing.table_write import TableWrite
 
 _SHOWN_CHARACTERS = 2000
 
@@ -97,10 +98,12 @@ class Audit:
                 walk.replace(node.subquery_alias.input, tap(node.subquery_alias.input))
         return query
 
-    def set_aside(self, table: Path, version: int, *, afresh: bool) -> None:
-        """Writes the dropped rows for the commit that will make `version`."""
+    def set_aside(self, write: TableWrite, *, afresh: bool) -> None:
+        """Writes the dropped rows that go with this commit."""
+        table, version = write.table.path, write.snapshot.version + 1 if write.snapshot else 0
         dropped = [rows for _, rows in self._found.values() if rows is not None and self._keeps_dropped]
-        is_kept = quarantine.is_kept(table)
+        if (is_kept := quarantine.is_kept(table)) and write.snapshot:
+            quarantine.sweep(write.snapshot)
         if dropped or (afresh and is_kept) or (self._keeps_dropped and not is_kept):
             folder = quarantine.open_version(table, version, afresh=afresh)
             for rows in dropped:

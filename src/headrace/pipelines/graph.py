@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from headrace.lake.snapshot import Snapshot
 from headrace.pipelines.declarations import Dataset, Flow, Role
 from headrace.pipelines.queries import Built
 from headrace.plans.names import Name
+from headrace.streams.model import Mode, Stream
+from headrace.views import Technique
 
 
 @dataclass
@@ -23,10 +26,22 @@ class ResolvedFlow:
     is_streaming: bool
     #: Of its query. None for a function of snapshots that has no next one.
     schema: StructType | None
+    #: It is an aggregate without a watermark, so each batch replaces the table's rows.
+    is_complete: bool = False
+    #: In this update.
+    has_run: bool = False
+    has_failed: bool = False
 
     @property
     def dotted(self) -> str:
         return ".".join(self.name)
+
+    @property
+    def technique(self) -> Technique:
+        """For a flow into a streaming table or a sink."""
+        if self.flow.changes or self.flow.replace_where is not None:
+            return Technique.ROW_BASED
+        return Technique.GROUP_AGGREGATE if self.is_complete else Technique.APPEND_ONLY
 
 
 @dataclass
@@ -42,6 +57,8 @@ class Node:
     #: The update runs it, and does so from nothing.
     is_selected: bool = True
     is_reset: bool = False
+    is_set_up: bool = False
+    flow_count: int = 1
     flows: list[ResolvedFlow] = field(default_factory=list)
     #: The tables that must be updated first.
     inputs: set[Name] = field(default_factory=set)
@@ -58,6 +75,23 @@ class Node:
     def dotted(self) -> str:
         return self.dataset.dotted
 
+    def checkpoint(self, flow: Name) -> Path:
+        return self.checkpoints / folder_name(flow)
+
+    def marker_of(self, flow: ResolvedFlow) -> str:
+        """That of the commits of a flow which is no stream. A full refresh gives it another."""
+        return f"headrace.flow.{self.checkpoints.name}.{flow.dotted}"
+
+    def has_run(self, flow: ResolvedFlow) -> bool:
+        return flow.has_run or (self.snapshot is not None and self.snapshot.marker(self.marker_of(flow)) is not None)
+
+    def stream(self, flow: ResolvedFlow) -> Stream:
+        """Only a table's one and own query may be an aggregate that is rewritten each time."""
+        assert flow.built.rows is not None
+        is_alone = flow.flow.is_own and not flow.flow.changes and self.flow_count == 1
+        mode: Mode = "update" if flow.flow.updates else "auto" if is_alone else "append"
+        return Stream(flow.built.rows, self.checkpoint(flow.name), mode)
+
     @property
     def conf(self) -> dict[str, str]:
         return {key: value for flow in self.flows for key, value in flow.built.conf.items()}
@@ -69,3 +103,8 @@ class Graph:
     nodes: list[Node]
     #: Those to publish in the catalog.
     views: list[Node]
+
+
+def folder_name(name: Name) -> str:
+    readable = "".join(c if c.isascii() and c.isalnum() else "_" for c in name[-1])[:48]
+    return f"{readable}-{hashlib.sha256(repr(name).encode()).hexdigest()[:12]}"

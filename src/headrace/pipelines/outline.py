@@ -61,7 +61,9 @@ def _faults_of(dataset: Dataset) -> Iterator[HeadraceError]:
     spec = dataset.spec
     for name, count in Counter(rule.name for rule in dataset.expectations).items():
         if count > 1:
-            yield HeadraceError("DUPLICATE_EXPECTATION_NAME", f"'{dataset.dotted}' has two expectations called '{name}'.")
+            yield HeadraceError(
+                "DUPLICATE_EXPECTATION_NAME", f"'{dataset.dotted}' has two expectations called '{name}'."
+            )
     if spec.format not in (None, "delta"):
         yield unsupported(f"pipeline tables in the format {spec.format}", "Use Delta.")
     if spec.location or spec.options:
@@ -116,4 +118,6 @@ def _loose_ends(outline: Outline) -> Iterator[Problem]:
             for name in flow.depends_on:
                 if len(name) > 3 or whole_name(name, flow.namespace) not in known:
                     hint = did_you_mean(name[-1].lower(), (other[-1] for other in known))
-                    yield Problem("FLOW_NOT_FOUND", f"There is no flow '{'.'.join(name)}' to wait for.{hint}", flow.place)
+                    yield Problem(
+                        "FLOW_NOT_FOUND", f"There is no flow '{'.'.join(name)}' to wait for.{hint}", flow.place
+                    )

@@ -45,6 +45,9 @@ class Built:
     views: dict[Name, Dataset] = field(default_factory=dict)
     #: The views with expectations, by the alias that their rows have in the plan before any is dropped.
     checked: dict[str, Dataset] = field(default_factory=dict)
+    #: By the same aliases, and by name, innermost first: the views' rows before and after that.
+    unchecked: dict[str, Relation] = field(default_factory=dict)
+    view_rows: dict[Name, Relation] = field(default_factory=dict)
     #: The flow's settings, over those of its dataset and of the views that it reads.
     conf: dict[str, str] = field(default_factory=dict)
     #: A function asked about data that an update changes, so it must be called again when the flow runs.
@@ -134,7 +137,6 @@ class Builder:
         self.built = Built()
         self._bench = bench
         self._stand_in = stand_in
-        self._view_rows: dict[Name, Relation] = {}
         #: The flow and the views whose queries are being evaluated, outermost first.
         self._inside: list[tuple[Dataset, Flow]] = []
 
@@ -157,7 +159,11 @@ class Builder:
     def _rows(self, dataset: Dataset, flow: Flow, last_version: object = None) -> Relation | None:
         self._inside.append((dataset, flow))
         try:
-            rows = relations.sql(flow.query) if isinstance(flow.query, exp.Expr) else self._call(dataset, flow, last_version)
+            rows = (
+                relations.sql(flow.query)
+                if isinstance(flow.query, exp.Expr)
+                else self._call(dataset, flow, last_version)
+            )
             if rows is None:
                 return None
             rows = bind(rows, self._bench.context_of(flow))
@@ -183,7 +189,9 @@ class Builder:
                 if self.built.version is None:
                     raise HeadraceError("INVALID_QUERY_RESULT", "The source must give (DataFrame, version) or None.")
             if not isinstance(frame, DataFrame):
-                message = f"The query function of '{dataset.dotted}' must return a DataFrame, not {type(frame).__name__}."
+                message = (
+                    f"The query function of '{dataset.dotted}' must return a DataFrame, not {type(frame).__name__}."
+                )
                 raise HeadraceError("INVALID_QUERY_RESULT", message)
             return frame._plan.to_proto(frame.sparkSession.client).root
 
@@ -222,28 +230,35 @@ class Builder:
             cycle = " -> ".join(dataset.dotted for dataset in [*readers[readers.index(view) :], view])
             message = f"These datasets form a cycle, each reading the next: {cycle}."
             raise HeadraceError("PIPELINE_GRAPH_CYCLE", message, place=view.place)
-        if view.name not in self._view_rows:
+        if view.name not in self.built.view_rows:
             self.built.views[view.name] = view
             flow = bench.outline.flows[view.name][view.name]
-            rows = self._rows(view, flow)
+            try:
+                rows = self._rows(view, flow)
+            except HeadraceError as error:
+                error.place = error.place or (None if callable(flow.query) else flow.place)
+                raise
             assert rows is not None
             if view.expectations:
                 self.built.checked[alias := f"{_CHECKED}{len(self.built.checked)}"] = view
+                self.built.unchecked[alias] = rows
                 rows, keep = relations.alias(rows, alias), bench.keep(view)
                 rows = bind(relations.where(rows, keep) if keep else rows, bench.context_of(flow))
             self.built.conf |= {**view.conf, **flow.conf}
-            self._view_rows[view.name] = rows
+            self.built.view_rows[view.name] = rows
         self._check_read(view, read)
-        return self._view_rows[view.name]
+        return self.built.view_rows[view.name]
 
     def _check_read(self, view: Dataset, read: Relation) -> None:
         if options := [key for key in read.read.named_table.options if not key.startswith(marks.OURS)]:
             message = f"The view '{view.dotted}' is read with the option {options[0]}. Put it on the table in the view."
             raise HeadraceError("INVALID_OPTIONS", message)
-        is_stream = walk.is_streaming(self._view_rows[view.name])
+        is_stream = walk.is_streaming(self.built.view_rows[view.name])
         is_free = self._inside and self._inside[-1][1].changes and self._inside[-1][1].once
         is_checked = self._bench.session.settings.own("pipelines.incompatibleViewCheck.enabled") != "false"
         if is_stream != read.read.is_streaming and is_checked and not is_free:
-            kind, way = ("STREAMING", "with STREAM or readStream") if is_stream else ("BATCH", "without STREAM, by read")
+            kind, way = (
+                ("STREAMING", "with STREAM or readStream") if is_stream else ("BATCH", "without STREAM, by read")
+            )
             message = f"'{view.dotted}' is a {kind.lower()} view, so it must be read {way}."
             raise HeadraceError(f"INCOMPATIBLE_{kind}_VIEW_READ", message)

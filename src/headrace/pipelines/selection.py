@@ -56,4 +56,6 @@ def select(outline: Outline, request: UpdateRequest, namespace: Name) -> Selecti
 
 
 def _may_be_reset(dataset: Dataset) -> bool:
-    return all(value.lower() == "true" for key, value in dataset.spec.properties.items() if key.lower() == RESET_ALLOWED)
+    return all(
+        value.lower() == "true" for key, value in dataset.spec.properties.items() if key.lower() == RESET_ALLOWED
+    )

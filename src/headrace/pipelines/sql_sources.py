@@ -88,7 +88,9 @@ class SqlFile:
     def _dataset(self, statement: CreateDataset, place: Place) -> None:
         role, constraints = Role(statement.kind), statement.spec.constraints
         name = dataset_name(statement.name, role, self._namespace)
-        rules = [Expectation(c.name, to_sql(c.condition), c.action) for c in constraints if isinstance(c, ExpectationSpec)]
+        rules = [
+            Expectation(c.name, to_sql(c.condition), c.action) for c in constraints if isinstance(c, ExpectationSpec)
+        ]
         spec = replace(statement.spec, constraints=[c for c in constraints if not isinstance(c, ExpectationSpec)])
         private = statement.private and role.is_table
         self._found.datasets.append(Dataset(name, role, place, spec, rules, private, statement.policy.lower()))

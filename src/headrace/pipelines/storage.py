@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,11 +16,13 @@ from headrace.lake.entries import Entry, Family, Kind, Parameter
 from headrace.lake.snapshot import Snapshot
 from headrace.pipelines.declarations import Role, without_live
 from headrace.pipelines.definitions import continued
-from headrace.pipelines.graph import Node
+from headrace.pipelines.graph import Node, folder_name
 from headrace.pipelines.queries import PRIVATE_CATALOG
 from headrace.plans.dialect import to_sql
-from headrace.plans.names import Name
+from headrace.plans.names import Name, split_name
+from headrace.project.pipeline import Pipeline
 from headrace.query import access
+from headrace.query.binding.table_functions import EVENT_LOG
 from headrace.query.context import QueryContext
 from headrace.query.writing.specs import entry_with
 from headrace.query.writing.table_write import TableWrite, writing
@@ -35,11 +36,6 @@ def checkpoints_of(home: Home, pipeline: str, name: Name, snapshot: Snapshot | N
     """A table that is dropped or emptied has, by that very commit, no checkpoints. A sink has no snapshot."""
     generation = f"{snapshot.id}-{snapshot.marker(_GENERATION) or 0}" if snapshot else "none"
     return home.checkpoints / "pipelines" / pipeline / folder_name(name) / generation
-
-
-def folder_name(name: Name) -> str:
-    readable = "".join(c if c.isascii() and c.isalnum() else "_" for c in name[-1])[:48]
-    return f"{readable}-{hashlib.sha256(repr(name).encode()).hexdigest()[:12]}"
 
 
 def check_ownership(entry: Entry | None, role: Role, pipeline: str) -> None:
@@ -84,7 +80,9 @@ def set_up(context: QueryContext, node: Node, pipeline: str) -> None:
         check_ownership(write.entry if write.is_listed else None, node.role, pipeline)
         if write.snapshot and node.is_reset:
             _empty(write)
-        write.transaction.define(continued(write.definition, wanted) if write.snapshot and not node.is_reset else wanted)
+        write.transaction.define(
+            continued(write.definition, wanted) if write.snapshot and not node.is_reset else wanted
+        )
         entry, was_listed = described(context, node, pipeline, write.entry, write.definition), write.is_listed
         write.entry = entry
         write.commit("CREATE TABLE" if not write.snapshot else "FULL REFRESH" if node.is_reset else "SET UP TABLE")
@@ -97,10 +95,10 @@ def set_up(context: QueryContext, node: Node, pipeline: str) -> None:
         shutil.rmtree(earlier, ignore_errors=True)
 
 
-def reset_sink(node: Node, checkpoints: Path) -> None:
+def reset_sink(node: Node) -> None:
     """Its flows start over. What they have written stays."""
-    reset(checkpoints)
-    node.checkpoints, node.is_reset = checkpoints, False
+    reset(node.checkpoints)
+    node.is_reset = False
 
 
 def publish_view(context: QueryContext, node: Node, pipeline: str) -> None:
@@ -121,6 +119,17 @@ def publish_view(context: QueryContext, node: Node, pipeline: str) -> None:
     elif view != node.entry:
         context.catalog.change(Family.TABLE, node.name, lambda _: view)
     node.entry = view
+
+
+def event_log_view(context: QueryContext, pipeline: Pipeline) -> Entry | None:
+    """The view under which the pipeline's settings publish its event log."""
+    if not pipeline.event_log:
+        return None
+    name = context.complete(split_name(pipeline.event_log))
+    check_ownership(context.catalog.find(Family.TABLE, name), Role.VIEW, pipeline.id)
+    source = exp.Table(this=exp.Anonymous(this=EVENT_LOG, expressions=[exp.Literal.string(pipeline.id)]))
+    view = Entry(family=Family.TABLE, name=name, kind=Kind.VIEW, owner=context.authority, pipeline=pipeline.id)
+    return view.having(text=to_sql(exp.select("*").from_(source)), namespace=name[:2])
 
 
 def retire(context: QueryContext, pipeline: str, declared: Iterable[Name], *, drop: bool) -> list[Entry]:

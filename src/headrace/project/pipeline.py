@@ -36,3 +36,5 @@ class UpdateRequest:
     validate_only: bool = False
     #: Values for `:name` markers in SQL sources.
     parameters: Mapping[str, str] = field(default_factory=dict)
+    #: Only tell what the update would do.
+    plan_only: bool = False

@@ -61,7 +61,9 @@ def _expect_all(action: Action, expectations: Mapping[str, Value]) -> Callable[[
     return decorate
 
 
-def _expect(action: Action, description: str = "", constraint: Value = None, **older: Value) -> Callable[[Any], Decorated]:
+def _expect(
+    action: Action, description: str = "", constraint: Value = None, **older: Value
+) -> Callable[[Any], Decorated]:
     name, condition = older.pop("name", description), older.pop("inv", constraint)
     if older:
         raise TypeError(f"expect() got an unexpected keyword argument '{next(iter(older))}'")

@@ -13,10 +13,12 @@ from headrace.query.context import QueryContext
 from headrace.query.execute import schema_of
 from headrace.session.statements import (
     alter,
+    copy_into,
     describe,
     functions,
     grants,
     objects,
+    pipelines,
     settings,
     show,
     upkeep,
@@ -28,10 +30,12 @@ from headrace.session.statements.dispatch import run
 
 __all__ = [
     "alter",
+    "copy_into",
     "describe",
     "functions",
     "grants",
     "objects",
+    "pipelines",
     "run",
     "run_sql",
     "settings",

@@ -1,0 +1,131 @@
+"""Writing a pipeline's event log, in Databricks' shape, and handing its events to the pipeline's hooks."""
+
+from __future__ import annotations
+
+import copy
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Engine, select
+
+from headrace.errors import Problem
+from headrace.pipelines.declarations import Hook
+from headrace.state.schema import pipeline_events
+
+_ENDED = ("COMPLETED", "FAILED", "CANCELED")
+_LEVELS = {"FAILED": "ERROR", "SKIPPED": "WARN", "CANCELED": "WARN"}
+_EVOLVING = ("planning_information",)
+
+
+class EventLog:
+    """Events wait for `flush`. Safe to share between threads."""
+
+    def __init__(self, database: Engine, pipeline_id: str, pipeline_name: str) -> None:
+        self.update_id = ""
+        self._database, self._pipeline_id, self._pipeline_name = database, pipeline_id, pipeline_name
+        self._waiting: list[dict[str, Any]] = []
+        self._lock = threading.Lock()
+        #: With how many times in a row each has failed.
+        self._hooks: dict[Hook, int] = {}
+        self._hook_thread = ThreadPoolExecutor(1)
+
+    def close_abandoned(self) -> None:
+        """For the holder of the pipeline's lock: an update whose process was killed never said that it ended."""
+        columns = pipeline_events.c
+        progress = select(columns.update_id, columns.event).where(
+            columns.pipeline_id == self._pipeline_id, columns.event_type == "update_progress"
+        )
+        with self._database.connect() as connection:
+            last = connection.execute(progress.order_by(columns.id.desc()).limit(1)).first()
+        if last and last.event["details"]["update_progress"]["state"] not in _ENDED:
+            self.update_id = last.update_id
+            self.update_progress("CANCELED", cancellation_cause="USER_ACTION")
+
+    def begin(self, cause: str, user: str, **settings: object) -> str:
+        self.update_id = str(uuid.uuid4())
+        message = f"Update {self.update_id[:6]} started by {cause}."
+        self.add("create_update", message, {"cause": cause, "run_as": {"name": user}, **settings})
+        self.update_progress("INITIALIZING")
+        return self.update_id
+
+    def update_progress(self, state: str, problems: Sequence[Problem] = (), **more: object) -> None:
+        message = f"Update {self.update_id[:6]} is {state}."
+        self.add("update_progress", message, {"state": state, **more}, level=_LEVELS.get(state), problems=problems)
+
+    def flow_progress(
+        self,
+        origin: Mapping[str, object],
+        status: str,
+        note: str = "",
+        problems: Sequence[Problem] = (),
+        **more: object,
+    ) -> None:
+        verb = "has" if status in ("COMPLETED", "FAILED") else "is"
+        message = f"Flow '{origin['flow_name']}' {verb} {status}. {note}".rstrip()
+        level = "METRICS" if "metrics" in more and status == "RUNNING" else _LEVELS.get(status)
+        self.add("flow_progress", message, {"status": status, **more}, origin, level, problems)
+
+    def add(
+        self,
+        event_type: str,
+        message: str,
+        details: Mapping[str, object],
+        origin: Mapping[str, object] | None = None,
+        level: str | None = None,
+        problems: Sequence[Problem] = (),
+    ) -> None:
+        ours = {"pipeline_id": self._pipeline_id, "pipeline_name": self._pipeline_name, "update_id": self.update_id}
+        exceptions = [{"class_name": p.name, "error_class": p.name, "message": str(p)} for p in problems]
+        event = {
+            "id": str(uuid.uuid4()),
+            "origin": {**ours, **(origin or {})},
+            "message": message,
+            "level": level or "INFO",
+            "maturity_level": "EVOLVING" if event_type in _EVOLVING else "STABLE",
+            "error": {"fatal": event_type == "update_progress", "exceptions": exceptions} if exceptions else None,
+            "details": {event_type: dict(details)},
+            "event_type": event_type,
+        }
+        row = {"pipeline_id": self._pipeline_id, "update_id": self.update_id, "event_type": event_type}
+        with self._lock:
+            self._waiting.append(row | {"at": (now := time.time()), "event": event})
+            if self._hooks and event["maturity_level"] == "STABLE" and event_type != "hook_progress":
+                self._hook_thread.submit(
+                    self._call_hooks, event | {"timestamp": datetime.fromtimestamp(now, UTC).isoformat()}
+                )
+
+    def flush(self) -> None:
+        with self._lock:
+            if self._waiting:
+                with self._database.begin() as connection:
+                    connection.execute(pipeline_events.insert(), self._waiting)
+                self._waiting = []
+
+    def hook(self, hooks: Sequence[Hook]) -> None:
+        self._hooks = dict.fromkeys(hooks, 0)
+
+    def close(self) -> None:
+        """Waits for the hooks."""
+        self._hook_thread.shutdown()
+        self.flush()
+
+    def _call_hooks(self, event: dict[str, Any]) -> None:
+        for hook, failures in list(self._hooks.items()):
+            if hook.most_failures is not None and failures > hook.most_failures:
+                continue
+            try:
+                hook.function(copy.deepcopy(event))
+                self._hooks[hook] = 0
+            except Exception as error:
+                self._hooks[hook] += 1
+                name = getattr(hook.function, "__name__", "hook")
+                state = "DISABLED" if failures == hook.most_failures else "FAILED"
+                message = f"The event hook '{name}' is {state}: {type(error).__name__}: {error}"
+                print(message, file=sys.stderr)
+                self.add("hook_progress", message, {"name": name, "state": state}, level="WARN")

@@ -1,0 +1,183 @@
+"""Running one flow once: all that is new in its sources goes to its target."""
+
+from __future__ import annotations
+
+import threading
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+
+from pyspark.sql.connect.proto import Relation
+
+from headrace.pipelines import storage
+from headrace.pipelines.appending import append
+from headrace.pipelines.changes import cdc_spec
+from headrace.pipelines.declarations import Role
+from headrace.pipelines.expectations import Audit
+from headrace.pipelines.graph import Node, ResolvedFlow
+from headrace.pipelines.materialized import view_of
+from headrace.pipelines.queries import Builder, Workbench
+from headrace.pipelines.reporting import FlowReport, Totals
+from headrace.plans import relations
+from headrace.plans.names import split_name
+from headrace.query.options import Options
+from headrace.query.tables import find_table
+from headrace.query.writing.save import save_options
+from headrace.query.writing.table_write import TableWrite, writing
+from headrace.streams import FunctionSink, KafkaSink, Progress, TableSink, cdc, run_available, stored_schemas
+from headrace.streams.frames import frame_of
+from headrace.streams.sinks import Sink
+from headrace.views import Technique, refresh
+
+_OUTPUT, _UPSERTED = "num_output_rows", "num_upserted_rows"
+
+
+@dataclass
+class FlowRun:
+    bench: Workbench
+    node: Node
+    flow: ResolvedFlow
+    report: FlowReport
+    totals: Totals
+    stop: threading.Event
+    #: Dropped rows are kept in the table's quarantine.
+    keeps_dropped: bool
+    #: A refresh that finds nothing to do goes unlogged.
+    is_quiet: bool = False
+
+    def __post_init__(self) -> None:
+        self._context = self.bench.context_of(self.flow.flow)
+        self._audit = Audit(self.bench, self._context, self.flow.dotted, keeps_dropped=self.keeps_dropped)
+
+    def run(self, *, afresh: bool) -> None:
+        """With `afresh`, the query's function is called again whatever it looked at."""
+        flow = self.flow
+        if flow.flow.once and self.node.has_run(flow):
+            return
+        if flow.flow.query is not None and (afresh or flow.built.is_curious):
+            self._build()
+        try:
+            with self._configured():
+                if self.node.role == Role.MATERIALIZED_VIEW:
+                    self._refresh()
+                elif flow.is_streaming:
+                    self._stream()
+                elif flow.flow.query is None:
+                    self._snapshots(afresh=afresh)
+                else:
+                    self._batch()
+        finally:
+            self._audit.take()
+        if flow.flow.once and not self.stop.is_set() and not self.node.has_run(flow):
+            with self._writing() as write:
+                self._commit(write)
+
+    def _build(self, last_version: object = None) -> None:
+        with stored_schemas(self.node.checkpoint(self.flow.name)):
+            self.flow.built = Builder(self.bench).build(self.node.dataset, self.flow.flow, last_version)
+
+    def _configured(self) -> AbstractContextManager[None]:
+        """Other settings mean something only to query functions."""
+        return self.bench.configured({k: v for k, v in self.flow.built.conf.items() if k.startswith("spark.")})
+
+    def _refresh(self) -> None:
+        node, context, audit = self.node, self._context, self._audit
+        storage.make_schema(context, node)
+
+        def check(write: TableWrite, rows: Relation, is_whole: bool) -> None:
+            if node.dataset.expectations:
+                audit.examine(node.dataset, rows)
+            audit.set_aside(write, afresh=is_whole)
+
+        view, is_checked = view_of(self.bench, node, audit), bool(node.dataset.expectations or self.flow.built.checked)
+        done = refresh(
+            context, view, pipeline=self.bench.pipeline_id, full=node.is_reset, check=check if is_checked else None
+        )
+        node.is_reset, self.totals.reason = False, done.reason or self.totals.reason
+        if done.technique != Technique.NO_OP or not self.is_quiet:
+            self.report.planned(done)
+        if done.technique != Technique.NO_OP:
+            self._count(done.technique, {_OUTPUT: done.rows_written})
+
+    def _stream(self) -> None:
+        node, context = self.node, self._context
+        stream = replace(node.stream(self.flow), taps=self._audit.taps(self.flow.built))
+        sink = self._sink() if node.dataset.sink else TableSink(node.stored_name, self.bench.pipeline_id, self._load)
+        for progress in run_available(context, stream, sink, self.stop):
+            counts = progress.result if node.role != Role.SINK else {_OUTPUT: progress.output_rows}
+            self._count(self.flow.technique, counts, progress)
+
+    def _batch(self) -> None:
+        rows = self._instrumented()
+        if (condition := self.flow.flow.replace_where) is not None:
+            rows = relations.where(rows, self.bench.expression(condition))
+        with self._writing() as write:
+            counts = self._load(write, rows)
+            is_idle = not (write.transaction.added or write.transaction.removed or self.flow.flow.once)
+            if not is_idle:
+                self._commit(write)
+        self._count(Technique.NO_OP if is_idle else self.flow.technique, counts)
+
+    def _snapshots(self, *, afresh: bool) -> None:
+        """The first snapshot is the one that the analysis was given."""
+        if afresh or self.flow.built.is_curious or self.is_quiet:
+            self._build(cdc.snapshot_version(find_table(self._context, self.node.stored_name, "SELECT").latest()))
+        while self.flow.built.rows is not None and not self.stop.is_set():
+            with self._writing() as write:
+                counts = self._load(write, self._instrumented())
+                write.commit("MERGE")
+            self._count(Technique.ROW_BASED, counts)
+            self._build(self.flow.built.version)
+
+    def _instrumented(self) -> Relation:
+        assert self.flow.built.rows is not None
+        return self._audit.instrument(self.flow.built, self.flow.built.rows)
+
+    def _load(self, write: TableWrite, rows: Relation) -> dict[str, int]:
+        bench, dataset, flow, audit = self.bench, self.node.dataset, self.flow.flow, self._audit
+        keep = bench.keep(dataset)
+        if flow.changes:
+            if dataset.expectations:
+                audit.examine(dataset, rows := write.keep(rows))
+            rows, spec = relations.where(rows, keep) if keep else rows, cdc_spec(bench, flow.changes)
+            if flow.changes.sequence_by is None:
+                applied = cdc.apply_snapshot(write, rows, spec, self.flow.built.version)
+            else:
+                applied = cdc.apply_changes(write, rows, spec)
+            counts = {_UPSERTED: applied.upserted, "num_deleted_rows": applied.deleted}
+        else:
+            replaced = None if flow.replace_where is None else bench.expression(flow.replace_where)
+            counts = {_OUTPUT: append(write, rows, dataset, audit, keep, replaced)}
+        if dataset.expectations or self.flow.built.checked:
+            audit.set_aside(write, afresh=self.flow.is_complete)
+        return counts
+
+    def _sink(self) -> Sink:
+        sink, bench = self.node.dataset.sink, self.bench
+        assert sink is not None
+        if function := sink.function:
+
+            def call(rows: Relation, batch_id: int) -> None:
+                assert bench.spark is not None
+                with bench.seen_through(Builder(bench)):
+                    function(frame_of(bench.spark, rows), batch_id)
+
+            return FunctionSink(call)
+        if sink.format == "kafka":
+            return KafkaSink(sink.options)
+        options = Options(sink.options)
+        name = split_name(table) if (table := options.text("tableName")) else ("delta", options.text("path") or "")
+        return TableSink(name, how=save_options(self._context, options, overwrite=False))
+
+    def _writing(self) -> AbstractContextManager[TableWrite]:
+        return writing(self._context, self.node.stored_name, pipeline=self.bench.pipeline_id)
+
+    def _commit(self, write: TableWrite) -> None:
+        """The marker says that the flow has run."""
+        write.transaction.mark(self.node.marker_of(self.flow), write.snapshot.version + 1 if write.snapshot else 0)
+        write.commit("MERGE" if self.flow.flow.changes else "WRITE")
+        self.flow.has_run = True
+
+    def _count(self, technique: Technique, counts: dict[str, int], progress: Progress | None = None) -> None:
+        quality = self._audit.take()
+        self.totals.add(technique, counts.get(_OUTPUT) or counts.get(_UPSERTED) or 0, quality)
+        self.report.committed(counts, quality, progress)

@@ -1,0 +1,36 @@
+"""A pipeline's update as a task."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from headrace.errors import HeadraceError, InvalidProject
+from headrace.events import Event
+from headrace.jobs.assignment import Assignment, Outcome, PipelineWork
+from headrace.notebooks.tracebacks import describe_failure
+from headrace.pipelines.update import Update
+from headrace.session import Session
+
+
+def run_pipeline(
+    assignment: Assignment, session: Session, given: Mapping[str, Any], emit: Callable[[Event], None]
+) -> Outcome:
+    work = assignment.work
+    assert isinstance(work, PipelineWork)
+    in_job = assignment.run is not None and assignment.run.in_job
+    update = Update(work.pipeline, work.request, session.context, session.spark, given, emit, in_job)
+    try:
+        if work.request.plan_only:
+            update.plan()
+            return Outcome()
+        failures = update.run()
+    except InvalidProject as error:
+        return Outcome(error=str(error), problems=error.problems)
+    if not failures:
+        return Outcome()
+    first = failures[0]
+    traceback = (
+        None if isinstance(first.error, HeadraceError) else describe_failure(first.error, assignment.project_root)[1]
+    )
+    return Outcome(error=f"{first.table}: {first.problem}", traceback=traceback)
