@@ -5,9 +5,11 @@ from __future__ import annotations
 import base64
 import json
 import math
-from datetime import date, time
+from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
+
+from headrace.errors import unsupported
 
 if TYPE_CHECKING:
     import pyarrow
@@ -21,7 +23,10 @@ def json_rows(table: pyarrow.Table) -> list[dict[str, Any]]:
         while unique in names or (unique != name and unique in table.column_names):
             unique = f"{name}_{(number := number + 1)}"
         names.append(unique)
-    columns = [[_plain(value, column.type) for value in column.to_pylist()] for column in table.columns]
+    try:
+        columns = [[_plain(value, column.type) for value in column.to_pylist()] for column in table.columns]
+    except OverflowError:
+        raise unsupported("showing a date outside the years 1 to 9999", "Cast it to STRING.") from None
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
@@ -39,6 +44,15 @@ def _plain(value: Any, kind: pyarrow.DataType) -> Any:
             return value.isoformat()
         case bytes():
             return base64.b64encode(value).decode()
+        case timedelta():
+            seconds = Decimal(abs(value) // timedelta(microseconds=1)).scaleb(-6).normalize()
+            return f"{'-' * (value.days < 0)}PT{seconds:f}S"
+        case tuple() if len(value) == 1:  # Arrow's interval of months.
+            return f"{'-' * (value[0] < 0)}P{abs(value[0])}M"
+        case {"value": bytes(), "metadata": bytes()} if b"variant" in (kind.field("metadata").metadata or ()):
+            from pyspark.sql.types import VariantVal
+
+            return json.loads(VariantVal(value["value"], value["metadata"]).toJson())
         case dict():
             return {name: _plain(item, kind.field(name).type) for name, item in value.items()}
         case list() if hasattr(kind, "key_type"):

@@ -54,13 +54,13 @@ def command(
                 table = session.execute(statement.text)
                 if table.num_columns and not call.terminal.as_json:
                     _show(call.terminal, table)
+        if call.terminal.as_json:
+            call.terminal.json(json_rows(table))
     except (PySparkException, HeadraceError) as error:
         name = error.name if isinstance(error, HeadraceError) else error.getCondition()
         call.terminal.notes.line(Styled(place, "bold"), str(error).strip())
         call.terminal.json({"error": {"name": name, "message": str(error).strip()}})
         return 1
-    if call.terminal.as_json:
-        call.terminal.json(json_rows(table))
     return 0
 
 

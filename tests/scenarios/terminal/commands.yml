@@ -60,6 +60,11 @@ steps:
 
       SELECT 41 + 1"
     says: ["42"]
+  - sql: SELECT parse_json('{"a":[1]}'), INTERVAL '-1.5' SECOND, INTERVAL 1 DAY, TIMESTAMP'2026-03-01 02:03:04'
+    rows: [[{a: [1]}, -PT1.5S, PT86400S, "2026-03-01T02:03:04+00:00"]]
+  - sql: SELECT DATE'0000-01-01'
+    exit: 1
+    says: [Cast it to STRING]
   - sql: SELECT 1 AS a, 2 AS a
     json: [{a: 1, a_2: 2}]
   - text: sql - --params "name=o'hare"
