@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from headrace.files import limits
 from headrace.files.model import SourceFile
-from headrace.files.opening import open_text, read_failure, reading
+from headrace.files.opening import is_compressed, open_text, read_failure, reading
 from headrace.files.parsed import Indices, Origins
 from headrace.files.settings import Settings
 
@@ -80,11 +80,12 @@ class TextFiles:
         size = size or CHUNK_CHARACTERS
         settings, separator = self._settings, self.separator
         with reading(settings, file), open_text(settings, file, self._encoding, newline=self._newline) as stream:
-            rest, first = "", 1
+            # A read allocates all that it asks for, which is most of the cost of a small file.
+            rest, first, asked = "", 1, size if is_compressed(file) else min(size, file.size + 1)
             while True:
-                block = stream.read(size)
+                block = stream.read(asked)
                 text = rest + block if rest or first > 1 else self._opening(file, block)
-                if len(block) < size:
+                if len(block) < asked:
                     if text:
                         yield Piece(file, text.removesuffix(separator), first)
                     return
@@ -94,8 +95,7 @@ class TextFiles:
                     first += whole.count(separator) + 1
                 elif len(rest) > limits.MAX_RECORD_CHARACTERS:
                     raise limits.too_long(settings.shown(file), first)
-                else:
-                    size = max(size, len(rest))
+                asked = max(size, len(rest))
 
     def whole(self, file: SourceFile, *, newline: str | None = None) -> str | None:
         """The file's text; None if the options pass over the file."""

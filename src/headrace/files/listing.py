@@ -6,6 +6,7 @@ import glob
 import os
 from collections.abc import Container, Iterator, Sequence
 from datetime import datetime
+from operator import itemgetter
 from pathlib import Path
 
 from headrace.errors import HeadraceError
@@ -30,7 +31,7 @@ class Listing:
         self._before = self._instant("modifiedBefore")
 
     def files(self, skip: Container[str] = ()) -> list[SourceFile]:
-        found = [file for path in self.paths for file in sorted(self._under(path, skip))]
+        found = [file for path in self.paths for file in sorted(self._under(path, skip), key=itemgetter(0))]
         if self._name_filter:
             found = [file for file in found if self._name_filter.match(file.path.rpartition("/")[2])]
         if self._after is not None:
@@ -69,26 +70,17 @@ class Listing:
                 yield SourceFile(match, status.st_size, status.st_mtime_ns)
 
     def _walk(self, top: str, skip: Container[str]) -> list[SourceFile]:
-        """The loop that a large landing folder spends its time in: `stat` costs several times the listing."""
-        found, folders = [], [top]
+        found: list[SourceFile] = []
+        folders = [top]
         while folders:
+            folder = folders.pop()
             try:
-                entries = os.scandir(folders.pop())
+                below = _scan(folder, skip, found)
             except FileNotFoundError:
                 continue
             except OSError as error:
-                raise HeadraceError("FAILED_READ_FILE", f"Cannot list {error.filename}: {error.strerror}.") from error
-            for entry in entries:
-                if entry.path in skip or _is_hidden(entry.name):
-                    continue
-                if entry.is_file():
-                    try:
-                        status = entry.stat()
-                    except FileNotFoundError:  # moved away since its folder was read
-                        continue
-                    found.append(SourceFile(entry.path, status.st_size, status.st_mtime_ns))
-                elif entry.is_dir() and (self._recursive or "=" in entry.name) and not _leads_back(entry):
-                    folders.append(entry.path)
+                raise HeadraceError("FAILED_READ_FILE", f"Cannot list {folder}: {error.strerror}.") from error
+            folders += [path for path in below if self._recursive or "=" in path.rpartition("/")[2]]
         return found
 
     def _split(self, path: str) -> tuple[Path, str]:
@@ -121,9 +113,30 @@ def _expand(root: Path, pattern: str) -> list[str]:
     return [str(root / name) for name in sorted(found)]
 
 
-def _leads_back(folder: os.DirEntry[str]) -> bool:
-    path = Path(folder.path)
-    return folder.is_symlink() and path.resolve() in [above.resolve() for above in path.parents]
+def _scan(folder: str, skip: Container[str], found: list[SourceFile]) -> list[str]:
+    """Adds the folder's files to `found`, and gives its folders. A large landing folder spends its time here."""
+    below, prefix, new = [], folder.rstrip("/") + "/", tuple.__new__
+    handle = os.open(folder, os.O_RDONLY)  # through it, `stat` does not walk the whole path again
+    try:
+        for entry in os.scandir(handle):
+            path = prefix + entry.name
+            if path in skip or _is_hidden(entry.name):
+                continue
+            if entry.is_file():
+                try:
+                    status = entry.stat()
+                except FileNotFoundError:  # moved away since its folder was read
+                    continue
+                found.append(new(SourceFile, (path, status.st_size, status.st_mtime_ns)))
+            elif entry.is_dir() and not (entry.is_symlink() and _leads_back(Path(path))):
+                below.append(path)
+    finally:
+        os.close(handle)
+    return below
+
+
+def _leads_back(link: Path) -> bool:
+    return link.resolve() in [above.resolve() for above in link.parents]
 
 
 def _is_hidden(name: str) -> bool:

@@ -43,6 +43,10 @@ _SCAN_BYTES = 4 * 2**20
 _ELEMENTS = 2_000
 _DOCUMENT = "element"
 
+#: Large files of which inference found every line to have the shape of a type. It saves staging that pass over them.
+_vouched: dict[tuple[SourceFile, Shapes], t.StructType] = {}
+_MOST_VOUCHED = 10_000
+
 
 class JsonFiles(Format):
     def __init__(self, settings: Settings) -> None:
@@ -57,8 +61,6 @@ class JsonFiles(Format):
         self._shapes = Shapes(not settings.is_spark, iso_times, settings.zone in ("UTC", "Etc/UTC"))
         # With every column a string, only the keys matter, and the lenient shapes find those.
         self._inference_shapes = Shapes(inferring=True) if self._typed else Shapes(compacts=True)
-        #: Files of which every line has the shape of a type, as inference found.
-        self._vouched: dict[SourceFile, t.StructType] = {}
         self._bulk_reader: BulkReader | None = None
         self._lock = threading.Lock()
 
@@ -68,8 +70,10 @@ class JsonFiles(Format):
         for file in files:
             if self.may_copy(file):
                 seen = self._learn(self._sample(file), seen)
-                if self._has_shape(file, self._inference_shapes.line(seen)):
-                    self._vouched[file] = seen
+                if self._is_vouched(file, seen) or self._has_shape(file, self._inference_shapes.line(seen)):
+                    if len(_vouched) >= _MOST_VOUCHED:
+                        _vouched.clear()
+                    _vouched[file, self._inference_shapes] = seen
                     continue
             others.append(file)
         for chunk in chunks(chain.from_iterable(map(self._pieces, others))):
@@ -89,10 +93,13 @@ class JsonFiles(Format):
         file, schema = request.file, request.data
         if not _suits_bulk(schema):
             return None
-        vouched = file in self._vouched and covers(schema, self._vouched[file])
-        if not vouched and not self._has_shape(file, self._shape_of(schema, self._sample(file))):
+        if not self._is_vouched(file, schema) and not self._has_shape(file, self._shape_of(schema, self._sample(file))):
             return None
         return self._bulk().copy(request)
+
+    def _is_vouched(self, file: SourceFile, schema: t.StructType) -> bool:
+        seen = _vouched.get((file, self._inference_shapes))
+        return seen is not None and covers(schema, seen)
 
     def _pieces(self, file: SourceFile) -> Iterator[Piece]:
         if self._multi_line:
