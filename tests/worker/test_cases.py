@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from headrace.home import Home
 from headrace.jobs.assignment import NotebookWork, ScriptWork, SqlFileWork
 from tests.worker.running import notebook
 
@@ -18,7 +17,7 @@ CASES = {
     for path in sorted(Path(__file__).with_name("cases").glob("*.yml"))
     for name, case in YAML(typ="safe").load(path).items()
 }
-GIVEN = {"cells", "files", "notebook", "script", "sql", "parameters", "arguments", "assignment", "home_apart"}
+GIVEN = {"cells", "files", "notebook", "script", "sql", "parameters", "arguments", "assignment"}
 
 
 def work_of(case, bench):
@@ -35,8 +34,7 @@ def work_of(case, bench):
 @pytest.mark.parametrize("name", CASES)
 def test_task(name, bench):
     case = CASES[name]
-    home = Home(bench.root.parent / "home") if case.get("home_apart") else bench.home
-    run = bench.run(work_of(case, bench), home=home, **case.get("assignment", {}))
+    run = bench.run(work_of(case, bench), **case.get("assignment", {}))
 
     if "error" in case:
         assert case["error"] in (run.outcome.error or "")

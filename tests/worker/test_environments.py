@@ -5,7 +5,9 @@ from importlib.metadata import version
 
 import pytest
 
-from headrace.jobs.assignment import WheelWork
+from headrace.events.updates import TableDefined
+from headrace.jobs.assignment import PipelineWork, WheelWork
+from headrace.project.pipeline import Pipeline, UpdateRequest
 from tests.worker.running import notebook
 
 
@@ -139,6 +141,17 @@ def test_a_library_replaces_a_package_that_the_worker_had_imported(bench, wheel)
     run = bench.run_cells("import zstandard\ndbutils.notebook.exit(zstandard.__version__)", requirements=libraries)
 
     assert run.output == "99.0"
+
+
+def test_a_pip_line_in_one_source_serves_the_whole_pipeline(bench, wheel):
+    table = "import tool\nfrom pyspark import pipelines as dp\n@dp.materialized_view\ndef t(): return spark.range(1)"
+    sources = (bench.write("a.py", table), bench.write("b.py", notebook(f"%pip install '{wheel('tool')}'")))
+    work = PipelineWork(Pipeline("id", "p", sources, bench.root), UpdateRequest(validate_only=True))
+
+    run = bench.run(work)
+
+    assert (run.outcome.error, run.log) == (None, "Installed tool==1.0\n")
+    assert [event.table for event in run.of_kind(TableDefined)] == ["main.default.t"]
 
 
 def test_a_notebook_brings_its_own_dependencies(bench, wheel):

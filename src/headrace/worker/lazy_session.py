@@ -41,8 +41,11 @@ class LazySession:
     def await_streams(self) -> None:
         """A stream that is still running keeps the task going, and its failure is the task's."""
         if self._session is not None:
-            for query in self._session.spark.streams.active:
-                query.awaitTermination()
+            self._session.streams.await_all()
+
+    def await_finite_streams(self) -> None:
+        if self._session is not None:
+            self._session.streams.await_finite()
 
     def close(self) -> None:
         if self._session is not None:

@@ -33,6 +33,7 @@ class _Restarts:
 
     def between_cells(self, position: Position) -> None:
         host = self._host
+        host.session.await_finite_streams()  # The next cell often reads what they write.
         requested, host.restart_requested = host.restart_requested, False
         if not requested and host.environment.layers == self._layers:
             if self._outdated:

@@ -70,7 +70,6 @@ the active session is there before anything has used it:
   log: "on\n"
 
 DeltaTable can be imported first:
-  home_apart: true
   cells:
     - from delta.tables import DeltaTable
     - "spark.range(2).write.saveAsTable('t')\nprint(DeltaTable.forName(spark, 't').toDF().count())"
@@ -84,7 +83,6 @@ a UDF sees the project's modules and its volumes:
   output: "7"
 
 a SQL file gives the rows of its last query:
-  home_apart: true
   sql: q.sql
   parameters: {region: "x'); DROP TABLE t; --", name: t}
   files:
@@ -116,3 +114,25 @@ a failing UDF shows the user's frames only:
 a cell's spark is the session itself:
   cells: ["from pyspark.sql import SparkSession\nprint(spark is SparkSession.builder.getOrCreate())"]
   log: "True\n"
+
+a stream that nobody waits for is finished, and may use dbutils:
+  cells:
+    - |
+      spark.range(3).write.saveAsTable("t")
+      def each(batch, number):
+          dbutils.jobs.taskValues.set("rows", batch.count() + spark.range(1).count())
+      spark.readStream.table("t").writeStream.foreachBatch(each).trigger(availableNow=True).option(
+          "checkpointLocation", "/Volumes/a/b/c/checkpoint").start();
+  values: {rows: 4}
+
+a stream that failed unseen fails the task:
+  cells:
+    - |
+      import time
+      spark.range(3).write.saveAsTable("t")
+      def each(batch, number):
+          raise ValueError("no rooms")
+      query = spark.readStream.table("t").writeStream.foreachBatch(each).trigger(availableNow=True).option(
+          "checkpointLocation", "/Volumes/a/b/c/checkpoint").start()
+      while query.isActive: time.sleep(0.01)
+  error: no rooms
