@@ -78,8 +78,6 @@ class Definition:
 
     def check(self) -> None:
         """Raises unless Delta can hold such a table."""
-        if not self.schema.fields:
-            raise HeadraceError("DELTA_EMPTY_DATA", "A table needs at least one column.")
         check_distinct_names(self.schema)
         for column in self.schema.fields:
             if contains_type(column.dataType, _UNSTORABLE):
@@ -93,7 +91,7 @@ class Definition:
             if column.name.lower() in CHANGE_COLUMNS and self.is_on(CHANGE_FEED):
                 message = f"The column name {quote(column.name)} is reserved in a table with a change data feed."
                 raise HeadraceError("RESERVED_CDC_COLUMNS_ON_WRITE", message)
-        if len(self.partition_by) == len(self.schema.fields):
+        if self.partition_by and len(self.partition_by) == len(self.schema.fields):
             raise HeadraceError(
                 "DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION", "Not every column can be a partition column."
             )

@@ -51,6 +51,8 @@ class Snapshot:
         return self._files("modification_time", "path")
 
     def _files(self, *order: str) -> tuple[DataFile, ...]:
+        if not self.definition.schema.fields:  # `deltalake` cannot scan a table that awaits its columns.
+            return ()
         adds = pa.table(self._table.get_add_actions(flatten=False))
         wanted = [name for name in ("path", "size_bytes", "num_records", "partition") if name in adds.column_names]
         return tuple(

@@ -9,9 +9,11 @@ from typing import Any
 
 from pyspark.sql import SparkSession as ClassicSession
 from pyspark.sql.connect.session import SparkSession
+from pyspark.sql.connect.streaming.readwriter import DataStreamWriter
 
 from headrace.query.context import QueryContext
 from headrace.session import delta
+from headrace.session.streaming_sinks import for_each, for_each_batch
 
 _WHERE_TO_RUN = ("spark.master", "spark.remote")
 
@@ -34,6 +36,8 @@ def activated(spark: SparkSession, context: QueryContext) -> Iterator[None]:
         for name in ("master", "appName"):
             patch(SparkSession.Builder, name, lambda builder, _: builder)
         patch(SparkSession.Builder, "enableHiveSupport", lambda builder: builder)
+        patch(DataStreamWriter, "foreachBatch", for_each_batch)
+        patch(DataStreamWriter, "foreach", for_each)
         patch(SparkSession, "_default_session", spark)
         patch(SparkSession, "getActiveSession", classmethod(lambda _: spark))
         vars(spark).update({"stop": lambda: None, delta.CONTEXT: context})

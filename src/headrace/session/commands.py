@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 from pyspark.sql.connect.proto import Command, ExecutePlanResponse
 
-from headrace.errors import unsupported
 from headrace.plans.names import split_name
 from headrace.query.binding import bind
 from headrace.query.context import QueryContext
@@ -38,14 +37,6 @@ def _register(command: Command, context: QueryContext) -> None:
         context.functions[function.function_name.lower()] = function
 
 
-def _streams(command: Command, _: QueryContext) -> ExecutePlanResponse:
-    response = ExecutePlanResponse()
-    if not command.streaming_query_manager_command.HasField("active"):
-        raise unsupported("streaming queries outside a pipeline")
-    response.streaming_query_manager_command_result.active.SetInParent()
-    return response
-
-
 COMMANDS: dict[str, Callable[[Command, QueryContext], ExecutePlanResponse | None]] = {
     "sql_command": _sql,
     "create_dataframe_view": _create_view,
@@ -54,5 +45,4 @@ COMMANDS: dict[str, Callable[[Command, QueryContext], ExecutePlanResponse | None
     "write_operation_v2": lambda command, context: dataframe_writes.write_to(command.write_operation_v2, context),
     "merge_into_table_command": lambda command, context: dataframe_merge.run(command.merge_into_table_command, context),
     **dict.fromkeys(("register_function", "register_table_function", "register_data_source"), _register),
-    "streaming_query_manager_command": _streams,
 }

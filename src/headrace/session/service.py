@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pyspark.sql.connect import proto
@@ -28,12 +28,17 @@ _ABOUT_SHAPE = ("tree_string", "is_local")
 class Service:
     def __init__(self, context: QueryContext) -> None:
         self.context = context
+        #: Those that keep something of their own between requests, by the name of their field.
+        self.commands: dict[str, Callable[[proto.Command], ExecutePlanResponse]] = {}
 
     def execute(self, request: proto.ExecutePlanRequest) -> Iterator[ExecutePlanResponse]:
         plan, context = request.plan, self.context
         yield from observed_metrics(plan, context)
         if plan.HasField("command"):
             kind = plan.command.WhichOneof("command_type") or ""
+            if kind in self.commands:
+                yield self.commands[kind](plan.command)
+                return
             if kind not in COMMANDS:
                 raise unsupported(f"the Spark Connect command {kind}")
             yield COMMANDS[kind](plan.command, context) or ExecutePlanResponse()

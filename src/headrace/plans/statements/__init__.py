@@ -6,6 +6,7 @@ from headrace.errors import did_you_mean, unsupported
 from headrace.plans.cursor import Bindings, Cursor
 from headrace.plans.statements import (
     alterations,
+    copy_into,
     grants,
     inspection,
     objects,
@@ -76,6 +77,7 @@ _READERS: Readers = {
     **inspection.READERS,
     **alterations.READERS,
     **upkeep.READERS,
+    **copy_into.READERS,
     **grants.READERS,
     **routines.READERS,
     **settings.READERS,

@@ -79,6 +79,8 @@ class TableWrite:
     def write_files(self, rows: Relation, *, change_data: bool = False) -> list[DataFile]:
         """As `stage`, for rows that need no check. Change data has `_change_type` after the table's columns."""
         definition = self.definition
+        if not definition.schema.fields:
+            raise HeadraceError("DELTA_EMPTY_DATA", "The rows to write need at least one column.")
         helper = {_PARTITION: _partition_key(definition)} if definition.partition_by else {}
         prepared = prepare(relations.with_columns(rows, helper), self.context)
         staged = self.context.engine.write_parquet(prepared, self.new_folder(), list(helper))

@@ -100,7 +100,7 @@ def differing(rows: Relation, others: Relation, columns: Sequence[t.StructField]
 
 
 def effects(names: Sequence[str], put: Relation, gone: Relation | None = None) -> Relation:
-    """The rows to put into the table and those to take out of it, under these columns, as `apply_effects` takes them."""
+    """The rows to put into the table and those to take out of it, as `apply_effects` takes them."""
     parts = [(rows, is_gone) for rows, is_gone in ((put, False), (gone, True)) if rows is not None]
     return r.union([r.select(rows, [*map(e.column, names), e.aliased(e.literal(flag), _GONE)]) for rows, flag in parts])
 

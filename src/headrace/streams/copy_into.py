@@ -1,0 +1,128 @@
+"""COPY INTO: loads the files that the table has not had yet.
+
+The ledger lies in the table's folder, and a marker in each commit says how much of it counts.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from pyspark.sql import types as t
+from pyspark.sql.connect.proto import Relation
+
+from headrace.errors import HeadraceError, did_you_mean
+from headrace.files import FileSource, Reader, SourceFile
+from headrace.lake import log
+from headrace.lake.snapshot import Snapshot
+from headrace.lake.volumes import local_path
+from headrace.plans import relations
+from headrace.plans.names import quote
+from headrace.plans.statements.copy_into import COPIED, CopyInto
+from headrace.plans.types import find_field
+from headrace.query import access
+from headrace.query.context import QueryContext, TemporaryView
+from headrace.query.execute import collect, prepare
+from headrace.query.file_reads import staged_rows, wants_metadata
+from headrace.query.options import Options
+from headrace.query.resolve import Resolver
+from headrace.query.writing.save import AUTO_MERGE, Save, add_rows
+from headrace.query.writing.table_write import TableWrite, writing
+from headrace.streams.ledger import Ledger
+
+_OPERATION = "COPY INTO"
+#: Of the ledger, the bytes from the first of these to the second count.
+_FROM, _TO = "headrace.copy.from", "headrace.copy.to"
+_COPY_OPTIONS = ("force", "mergeSchema")
+_RESULT = "num_affected_rows BIGINT, num_inserted_rows BIGINT, num_skipped_corrupt_files BIGINT"
+_PREVIEW_ROWS = 50
+
+
+def copy_into(statement: CopyInto, context: QueryContext) -> Relation:
+    options, source = _copy_options(statement), _source(statement, context)
+    with writing(context, statement.name) as write:
+        assert write.snapshot is not None
+        ledger = Ledger(write.table.path / "_copy_into" / "files", context.home)
+        start, end = _counted(write.snapshot)
+        loaded = () if options.flag("force") else set(ledger.paths(start, end))
+        files = [file for file in dict.fromkeys(source.list(skip=loaded)) if file.size]
+        if not files:
+            return relations.rows(_RESULT, [(0, 0, 0)])
+        rows = _rows(statement, write, source, files)
+        merges = options.flag("mergeSchema", context.settings.is_on(AUTO_MERGE))
+        added = add_rows(write, rows, Save(casts=True, by_position=statement.by_position, merge_schema=merges))
+        if statement.validates:
+            preview = collect(relations.limit(write.rows(added), _PREVIEW_ROWS), context)
+            return relations.local(preview, context.engine.schema(write.rows(added)))
+        write.transaction.mark(_FROM, start)
+        write.transaction.mark(_TO, ledger.append(end, files))
+        write.commit(_OPERATION)
+        count = write.transaction.rows_in(added)
+    return relations.rows(_RESULT, [(count, count, 0)])
+
+
+def _copy_options(statement: CopyInto) -> Options:
+    for key in statement.copy_options:
+        if key.lower() not in map(str.lower, _COPY_OPTIONS):
+            advice = did_you_mean(key, _COPY_OPTIONS) or " Options about the files go in FORMAT_OPTIONS."
+            message = f"COPY_OPTIONS takes force and mergeSchema, not {key}.{advice}"
+            raise HeadraceError("COPY_INTO_UNKNOWN_OPTION", message)
+    return Options(statement.copy_options)
+
+
+def _source(statement: CopyInto, context: QueryContext) -> FileSource:
+    paths = [f"{statement.path.rstrip('/')}/{name}" for name in statement.files] or [statement.path]
+    for path in paths:
+        access.require_path(context, local_path(context.home, path), "READ VOLUME")
+    if ".." in (statement.pattern or ""):
+        raise HeadraceError("INVALID_OPTION_VALUE", "PATTERN selects files below the path, so it cannot hold `..`.")
+    options = {"basePath": statement.path} if statement.files else {}
+    options |= statement.format_options | ({"pattern": statement.pattern} if statement.pattern else {})
+    zone = context.settings.time_zone
+    return FileSource(context.home, Reader.COPY_INTO, statement.format, paths, options, time_zone=zone)
+
+
+def _counted(table: Snapshot) -> tuple[int, int]:
+    """A table that was replaced since the last COPY INTO has had no file yet."""
+    start, end = table.marker(_FROM) or 0, table.marker(_TO) or 0
+    for version in reversed(log.versions(table.path) if end else []):
+        operation = log.read_commit(table.path, version).info.get("operation", "")
+        if operation == _OPERATION or "REPLACE TABLE" in operation:
+            return (start if operation == _OPERATION else end), end
+    return start, end
+
+
+def _rows(statement: CopyInto, write: TableWrite, source: FileSource, files: list[SourceFile]) -> Relation:
+    context, schema = write.context, source.schema(files)
+
+    def staged(node: Relation) -> Relation | None:
+        if node.read.data_source.format != COPIED:
+            return None
+        paths = source.stage(files, schema, write.new_folder(), metadata=wants_metadata(node.read)).paths
+        return staged_rows(context, node.read, paths, schema)
+
+    view = TemporaryView(relations.source(COPIED, []), context.namespace)
+    reading = replace(context, temporary_views={**context.temporary_views, (COPIED,): view})
+    rows = prepare(relations.sql(statement.query), reading, Resolver(staged))
+    given = context.engine.schema(rows)
+    if statement.columns:
+        if len(given) != len(statement.columns):
+            message = f"COPY INTO names {len(statement.columns)} columns, but the source has {len(given)}."
+            raise HeadraceError("COPY_INTO_COLUMN_ARITY_MISMATCH", message)
+        rows = relations.renamed(rows, statement.columns)
+    own = write.definition.schema
+    for index, field in enumerate(given):
+        name = (own.names if statement.by_position else statement.columns or given.names)[index : index + 1]
+        _check_exact(field, find_field(own, name[0]) if name else None)
+    return relations.limit(rows, statement.validated_rows) if statement.validated_rows is not None else rows
+
+
+def _check_exact(given: t.StructField, column: t.StructField | None) -> None:
+    """A cast would cut the fractions off without a word."""
+    is_whole = isinstance(given.dataType, t.DecimalType) and not given.dataType.scale
+    has_fractions = isinstance(given.dataType, t.FractionalType) and not is_whole
+    if column and has_fractions and isinstance(column.dataType, t.IntegralType):
+        message = (
+            f"The table's {quote(column.name)} is {column.dataType.simpleString()}, and the files have "
+            f"{given.dataType.simpleString()}. Cast it: COPY INTO ... FROM (SELECT ... FROM 'path')."
+        )
+        raise HeadraceError("DELTA_FAILED_TO_MERGE_FIELDS", message)
