@@ -37,7 +37,7 @@ def is_intact(state: State, table: Path) -> bool:
 
 
 def adopt(staged: Iterable[Path], table: Path) -> tuple[DataFile, ...]:
-    (table / _FOLDER).mkdir(exist_ok=True)
+    (table / _FOLDER).mkdir(parents=True, exist_ok=True)
     files = []
     for file in staged:
         with file.open("rb") as contents:

@@ -46,7 +46,9 @@ class AggregateCall:
 @dataclass(frozen=True)
 class WindowCall:
     whole: Expression
+    name: str
     partition: tuple[Expression, ...]
+    is_ordered: bool
 
 
 @dataclass(frozen=True)
@@ -167,7 +169,9 @@ def _rewrite(value: Expression, visit: Visitor, *, is_windowed: bool = False) ->
 
 def _part(value: Expression, is_windowed: bool) -> Part | None:
     if value.HasField("window"):
-        return WindowCall(walk.copy(value), tuple(map(walk.copy, value.window.partition_spec)))
+        spec = value.window
+        partition = tuple(map(walk.copy, spec.partition_spec))
+        return WindowCall(walk.copy(value), function_name(spec.window_function), partition, bool(spec.order_spec))
     if not is_windowed and is_aggregate(name := function_name(value)):
         call = value.unresolved_function
         is_plain = value.HasField("unresolved_function") and not call.is_distinct
@@ -207,7 +211,8 @@ def _sql_part(node: exp.Expr, is_windowed: bool) -> Part | None:
             raise Obstacle("The query has an IN or EXISTS subquery that is not simply one of a WHERE's conditions.")
         return Subquery(node.copy())
     if isinstance(node, exp.Window):
-        return WindowCall(e.written(node), tuple(map(e.written, node.args.get("partition_by") or ())))
+        partition = tuple(map(e.written, node.args.get("partition_by") or ()))
+        return WindowCall(e.written(node), called(node.this).name.lower(), partition, bool(node.args.get("order")))
     if is_windowed or not is_aggregate_call(node):
         return None
     call, where = (node.this, e.written(node.expression.this)) if isinstance(node, exp.Filter) else (node, None)

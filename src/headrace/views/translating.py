@@ -83,7 +83,8 @@ class Translator:
             if isinstance(part, terms.Subquery):
                 nodes[0], column = self._subqueries(frame).scalar(nodes[0], part.query)
                 return (column,)
-            if frame.is_sorted and (isinstance(part, terms.WindowCall) or part.name in _BY_ORDER):
+            has_own_order = isinstance(part, terms.WindowCall) and part.is_ordered
+            if frame.is_sorted and part.name in _BY_ORDER and not has_own_order:
                 raise Obstacle("A window or aggregate may be relying on a sort below it.")
             if isinstance(part, terms.WindowCall):
                 frame.uncorrelated()

@@ -1,0 +1,1 @@
+"""How much quicker an incremental refresh is than a recompute."""
