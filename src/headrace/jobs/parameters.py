@@ -10,7 +10,7 @@ from headrace.errors import HeadraceError
 from headrace.jobs.references import RunScope, resolve
 from headrace.jobs.request import Parameter, RunRequest
 from headrace.project.job import Job
-from headrace.project.references import references_in
+from headrace.project.references import parameters_named_in
 
 
 def from_origin(values: Mapping[str, str], origin: str) -> dict[str, Parameter]:
@@ -48,8 +48,7 @@ def values_of(parameters: Mapping[str, Parameter]) -> dict[str, str]:
 
 
 def _needs(parameter: Parameter) -> list[str]:
-    paths = [] if parameter.settled else [reference.known_path() for reference in references_in(parameter.value)]
-    return [path[2] for path in paths if path[:2] == ("job", "parameters")]
+    return [] if parameter.settled else parameters_named_in(parameter.value)
 
 
 def _settle(parameter: Parameter, fill: Callable[[str], str]) -> Parameter:

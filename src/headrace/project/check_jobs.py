@@ -9,7 +9,7 @@ from headrace.errors import HeadraceError, Problem, did_you_mean
 from headrace.project.graph import cycles_in, parents_of, reachable
 from headrace.project.job import ConditionAction, Job, RunJobAction, SkippedAction, SqlFileAction, Task
 from headrace.project.nodes import Node
-from headrace.project.references import Reference, references_in
+from headrace.project.references import Reference, parameters_named_in, references_in
 
 _TASK_NAMESPACES = ("task", "tasks", "input", "run_id", "task_key", "task_retry_count")
 
@@ -52,6 +52,10 @@ def check_job_cycles(jobs: Mapping[str, Job]) -> Iterator[Problem]:
 def check_references(job: Job, nodes: Mapping[str, Node], parameters: Node) -> Iterator[Problem]:
     checker = _ReferenceChecker(job)
     yield from checker.check(parameters, None, in_loop=False)
+    for cycle in cycles_in({name: parameters_named_in(default) for name, default in job.parameters.items()}):
+        yield Problem(
+            "PARAMETER_CYCLE", f"These parameters refer to each other: {' -> '.join(cycle)}.", parameters.place
+        )
     for key, node in nodes.items():
         loop = node.at("for_each_task")
         for holder, in_loop in ((node.without("for_each_task"), False), (loop.at("task"), True)):

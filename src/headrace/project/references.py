@@ -60,6 +60,11 @@ def references_in(text: str) -> Iterator[Reference]:
     return filter(None, map(_parse, _BRACES.finditer(text)))
 
 
+def parameters_named_in(text: str) -> list[str]:
+    """The job parameters that the text refers to."""
+    return [".".join(found.path[2:]) for found in references_in(text) if found.path[:2] == ("job", "parameters")]
+
+
 def fill_references(text: str, value_of: Callable[[Reference], str]) -> str:
     """One pass: a value that itself holds braces stays as it is. So does text in an unknown namespace."""
     return _BRACES.sub(lambda match: value_of(found) if (found := _parse(match)) else match[0], text)

@@ -8,14 +8,14 @@ steps:
         resources:
           jobs:
             j:
-              parameters: [{name: day, default: "{{task.name}}"}]
+              parameters: [{name: day, default: "{{task.name}}"}, {name: own, default: "{{job.parameters.own}}"}]
               tasks:
                 - {task_key: a, depends_on: [{task_key: b}], notebook_task: {notebook_path: syntax.py}}
                 - {task_key: b, depends_on: [{task_key: a}], sql_task: {file: {path: bad.sql}}}
                 - {task_key: c, depends_on: [{task_key: clean_silvr}], notebook_task: {notebook_path: plain.py}}
                 - {task_key: clean_silver, max_retries: often, spark_python_task: {python_file: plian.py}}
                 - {task_key: d, run_if: ALWAYS, spark_python_task: {python_file: plain.py, parameters: ["{{job.parameters.dya}}"]}}
-                - {task_key: e, spark_python_task: {python_file: plain.py, parameters: ["{{tasks.a.values.x}}", "${var.nope}"]}}
+                - {task_key: e, libraries: [{whl: dist/*.whl}], spark_python_task: {python_file: plain.py, parameters: ["{{tasks.a.values.x}}", "${var.nope}"]}}
                 - {task_key: f, condition_task: {op: EQUAL_TO, left: "{{input}}", right: "{{job.strat_time.year}}"}}
                 - {task_key: g, depends_on: [{task_key: f}], timeout_secnds: 5, power_bi_task: {}}
                 - {task_key: g, spark_python_task: {python_file: plain.py}}
@@ -30,6 +30,8 @@ steps:
       - bad.sql:2
       - databricks.yml:3  VARIABLE_NOT_SET
       - databricks.yml:7  INVALID_REFERENCE
+      - databricks.yml:7  PARAMETER_CYCLE
+      - "databricks.yml:14  FILE_NOT_FOUND  The library 'dist/*.whl'"
       - DEPENDENCY_CYCLE  These tasks form a cycle
       - "databricks.yml:11  UNKNOWN_TASK  'c' depends on 'clean_silvr', which is not in this job. Did you mean 'clean_silver'?"
       - databricks.yml:11  NOT_A_NOTEBOOK
