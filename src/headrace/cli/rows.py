@@ -49,10 +49,12 @@ def _plain(value: Any, kind: pyarrow.DataType) -> Any:
             return f"{'-' * (value.days < 0)}PT{seconds:f}S"
         case tuple() if len(value) == 1:  # Arrow's interval of months.
             return f"{'-' * (value[0] < 0)}P{abs(value[0])}M"
-        case {"value": bytes(), "metadata": bytes()} if b"variant" in (kind.field("metadata").metadata or ()):
+        case {"value": bytes(content), "metadata": bytes(keys)} if b"variant" in (
+            kind.field("metadata").metadata or ()
+        ):
             from pyspark.sql.types import VariantVal
 
-            return json.loads(VariantVal(value["value"], value["metadata"]).toJson())
+            return json.loads(VariantVal(content, keys).toJson())
         case dict():
             return {name: _plain(item, kind.field(name).type) for name, item in value.items()}
         case list() if hasattr(kind, "key_type"):
