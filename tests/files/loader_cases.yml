@@ -90,7 +90,7 @@ json as people save it:
   rows: [['{"k":1}', null], ["2", null], ["3", null], ["4", null], ["5", null], ["6", null], ["7", null], ["8", null], ["9", null], ["10", null]]
 a cut-off array loses no text:
   {format: json, schema: a int, options: {multiLine: true, rescuedDataColumn: rest}, files: "[{\"a\": 1},\n{", rows: [[null, {_corrupt_record: "[{\"a\": 1},\n{"}]], malformed: 1}
-no json record at all: {format: json, files: "a,b\n1,2\n", error: CF_EMPTY_DIR_FOR_SCHEMA_INFERENCE, says: [no record]}
+no json record at all: {format: json, files: "a,b\n1,2\n", error: CF_EMPTY_DIR_FOR_SCHEMA_INFERENCE, says: [no record, line 1, not valid JSON]}
 csv as people save it:
   reader: READ_FILES
   format: csv
@@ -215,3 +215,9 @@ json nested too deep: {format: json, files: {a.json: {repeat: ['{"a":', "[", 100
 xml nested too deep: {format: xml, options: {rowTag: r}, files: {a.xml: {repeat: ["<r>", "<a>", 1000, ""]}}, error: FILE_LIMIT_EXCEEDED}
 too many columns: {format: csv, files: {a.csv: {repeat: ["a", ",", 30000, "\n"]}}, error: FILE_LIMIT_EXCEEDED, says: [20480 columns]}
 maxColumns: {format: csv, options: {maxColumns: 2}, files: "a,b,c\n1,2,3", error: FILE_LIMIT_EXCEEDED, says: [2 columns]}
+COPY INTO fills a column from any spelling: {reader: COPY_INTO, format: JSON, files: "{\"id\": 1}\n{\"ID\": 2}", rows: [[1], [2]]}
+repeated xml elements are arrays of strings: {format: xml, options: {rowTag: r}, files: "<r><a>1</a><a>2</a></r>", rows: [[["1", "2"], null]]}
+a glob stays in its folder: {reader: READ_FILES, format: text, load: "{.}{.}/v/a", files: {a: "1"}, error: INVALID_GLOB}
+a glob is not absolute: {reader: READ_FILES, format: text, load: "{/,a}", files: {a: "1"}, error: INVALID_GLOB}
+a pattern stays in its folder: {reader: COPY_INTO, format: TEXT, options: {pattern: ../v/a}, files: {a: "1"}, error: INVALID_GLOB}
+a Delta table is not read as Parquet: {reader: READ_FILES, format: parquet, files: {_delta_log/0.json: "{}"}, error: DELTA_INVALID_FORMAT}

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import zlib
 from datetime import UTC, datetime
 
 import pyarrow as pa
@@ -179,10 +180,39 @@ def test_a_cut_off_archive_fails_unless_ignored(landing, caplog):
     assert "a.gz" in caplog.text
 
 
-def test_zstd(landing):
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.zst", pa.compress(b"a\nb", "zstd", asbytes=True)),
+        ("a.deflate", zlib.compress(b"a\nb")),
+        ("a.gz", gzip.compress(b"a\n", mtime=0) + gzip.compress(b"b", mtime=0)),
+    ],
+    ids=["zstd", "deflate", "gzip in two members"],
+)
+def test_compression(landing, name, data):
     landing.folder.mkdir(parents=True)
-    (landing.folder / "a.json.zst").write_bytes(pa.compress(b'{"a": 1}', "zstd", asbytes=True))
-    assert plain_rows(landing.read("json", {})[1]) == [[1]]
+    (landing.folder / name).write_bytes(data)
+    assert plain_rows(landing.read("text", {})[1]) == [["a"], ["b"]]
+
+
+def test_session_settings_are_defaults(landing):
+    landing.save(**{"p=1/a": '{"a": "x"}'})
+    conf = {
+        "spark.databricks.sql.rescuedDataColumn.filePath.enabled": "false",
+        "spark.sql.sources.partitionColumnTypeInference.enabled": "false",
+    }
+    source = FileSource(landing.home, Reader.READ_FILES, "json", [VOLUME], {"schemaHints": "a int"}, conf=conf)
+    assert landing.rows(source, source.schema(source.list())) == [[None, "1", '{"a":"x"}']]
+
+
+def test_lines_added_after_listing_are_checked_too(landing, monkeypatch):
+    monkeypatch.setattr("headrace.files.formats.json_files.BULK_BYTES", 1)
+    landing.save(a='{"a": 1}\n')
+    source = landing.stream("json", inferColumnTypes="true")
+    files = source.list()
+    schema = source.schema(files)
+    landing.save(a='{"a": 1}\n{"a": 1.7}\n')
+    assert [row[0] for row in landing.rows(source, schema, files)] == [1, None]
 
 
 def test_bad_records_are_set_aside_with_their_reason(landing):
@@ -228,12 +258,15 @@ def test_parquet_as_other_tools_write_it(landing):
         "inner": [{"n": 1, "l": [moment]}],
         "kind": pa.array(["x"]).dictionary_encode(),
         "a.b": pa.array(["y"], pa.large_string()),
+        "day": pa.array([0], pa.date64()),
+        "json": pa.array(["{}"], pa.json_()),
         "u": pa.array([255], pa.uint8()),
     }
     pq.write_table(pa.table(columns), landing.folder / "a", use_deprecated_int96_timestamps=True, store_schema=False)
     pq.write_table(pa.table(columns), landing.folder / "b")
     schema, table, _ = landing.read("parquet", {})
     assert schema == parse_schema(
-        "t timestamp, inner struct<n:long,l:array<timestamp>>, kind string, `a.b` string, u short"
+        "t timestamp, inner struct<n:long,l:array<timestamp>>, kind string, "
+        "`a.b` string, day date, json string, u short"
     )
     assert table.to_pylist() == pa.table(columns).to_pylist() * 2

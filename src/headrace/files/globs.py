@@ -6,6 +6,9 @@ import fnmatch
 import glob
 import re
 
+from headrace.errors import HeadraceError
+
+_MOST_ALTERNATIVES = 10_000
 _SPECIAL = re.compile(r"[*?\[{\\]")
 _INNERMOST_BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
 
@@ -16,11 +19,19 @@ def has_glob(text: str) -> bool:
 
 def alternatives(pattern: str) -> list[str]:
     """The pattern as patterns of Python's `fnmatch`, one for each choice in its braces."""
-    braces = _INNERMOST_BRACES.search(pattern)
-    if braces is None:
-        return [re.sub(r"\\(.)", lambda escaped: glob.escape(escaped[1]), pattern.replace("[^", "[!"))]
-    before, after = pattern[: braces.start()], pattern[braces.end() :]
-    return [each for choice in braces[1].split(",") for each in alternatives(before + choice + after)]
+    found, pending = [], [pattern]
+    while pending:
+        each = pending.pop()
+        if braces := _INNERMOST_BRACES.search(each):
+            pending += [each[: braces.start()] + choice + each[braces.end() :] for choice in braces[1].split(",")]
+        else:
+            found.append(re.sub(r"\\(.)", lambda escaped: glob.escape(escaped[1]), each.replace("[^", "[!")))
+        if len(found) > _MOST_ALTERNATIVES:
+            raise HeadraceError("INVALID_GLOB", f"The pattern {pattern} has more than {_MOST_ALTERNATIVES} choices.")
+    # Access is granted by the folder in front of the pattern.
+    if any(each.startswith("/") or ".." in each.split("/") for each in found):
+        raise HeadraceError("INVALID_GLOB", f"The pattern {pattern} leads out of its folder.")
+    return found
 
 
 def matcher(pattern: str) -> re.Pattern[str]:

@@ -52,7 +52,8 @@ def too_wide(file: str, limit: int = MAX_COLUMNS) -> HeadraceError:
 
 
 def too_long(file: str, line: int) -> HeadraceError:
-    return past_limit(file, f"a record of more than {MAX_RECORD_CHARACTERS} characters, from line {line}")
+    advice = "Check the options lineSep and quote; for one large JSON array, set multiLine to true."
+    return past_limit(file, f"a record of more than {MAX_RECORD_CHARACTERS} characters, from line {line}", advice)
 
 
 def too_large(file: str) -> HeadraceError:

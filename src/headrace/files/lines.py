@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,10 +12,9 @@ import pyarrow.compute as pc
 from headrace.files import limits
 from headrace.files.model import SourceFile
 from headrace.files.opening import is_compressed, open_text, read_failure, reading
+from headrace.files.options import warn_once
 from headrace.files.parsed import Indices, Origins
 from headrace.files.settings import Settings
-
-_log = logging.getLogger(__name__)
 
 CHUNK_CHARACTERS = 4 * 2**20
 
@@ -116,7 +114,7 @@ class TextFiles:
             cause = "It starts with NUL characters. If it is text, set the option encoding, such as UTF-16LE."
             raise read_failure(self._settings, file, cause)
         if self._settings.is_spark and "\ufffd" in text:
-            _log.warning("%s has bytes that became \ufffd. Set the option encoding.", self._settings.shown(file))
+            warn_once(f"{self._settings.shown(file)} has bytes that became U+FFFD. Set the option encoding.")
         return text.removeprefix("\ufeff")
 
 

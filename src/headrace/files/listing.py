@@ -22,6 +22,8 @@ class Listing:
         options = settings.options
         self._settings = settings
         pattern = options.text("pattern") if settings.reader is Reader.COPY_INTO else None
+        if pattern:
+            globs.alternatives(pattern)  # refuses one that leaves the folder
         self.paths = [f"{path.rstrip('/')}/{pattern}" for path in paths] if pattern else list(paths)
         self._recursive = settings.is_loader or options.flag("recursiveFileLookup")
         self._strict = options.flag("useStrictGlobber", settings.reader is not Reader.AUTO_LOADER)
@@ -48,6 +50,12 @@ class Listing:
         if not self._settings.is_spark:
             return [str(root) for root, _ in splits]
         return [match for root, pattern in splits for match in _expand(root, pattern)]
+
+    def refuse_delta_tables(self) -> None:
+        """A Delta table's folder also holds the Parquet files of rows that were deleted."""
+        for path in self.paths:
+            if (self._split(path)[0] / "_delta_log").is_dir():
+                raise HeadraceError("DELTA_INVALID_FORMAT", f'{path} is a Delta table. Read it with format("delta").')
 
     def _under(self, path: str, skip: Container[str]) -> Iterator[SourceFile]:
         root, pattern = self._split(path)

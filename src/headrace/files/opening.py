@@ -6,6 +6,7 @@ import io
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import BinaryIO, cast
 
 import pyarrow as pa
@@ -31,6 +32,15 @@ def extension(file: SourceFile) -> str:
 
 def is_compressed(file: SourceFile) -> bool:
     return extension(file) in _CODECS or extension(file) in _OTHER_ARCHIVES
+
+
+def is_unchanged(file: SourceFile) -> bool:
+    """Whether the file is as it was listed."""
+    try:
+        status = Path(file.path).stat()
+    except OSError:
+        return False
+    return (status.st_size, status.st_mtime_ns) == (file.size, file.modified_ns)
 
 
 def open_bytes(settings: Settings, file: SourceFile) -> BinaryIO:

@@ -7,6 +7,7 @@ import io
 import logging
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from headrace.errors import HeadraceError, did_you_mean, unsupported
 from headrace.files.model import Reader
@@ -62,14 +63,31 @@ _FIXED: dict[str, Sequence[str]] = {
     "rowValidationXSDPath": [],
     "wildcardColName": [],
 }
+#: Session settings that concern readers, and the names that they have here. An option of that name wins.
+_FROM_CONF = {
+    "spark.sql.files.ignoreCorruptFiles": "ignoreCorruptFiles",
+    "spark.sql.files.ignoreMissingFiles": "ignoreMissingFiles",
+    "spark.sql.columnNameOfCorruptRecord": "columnNameOfCorruptRecord",
+    "spark.sql.parquet.mergeSchema": "parquet.mergeSchema",
+    "spark.sql.sources.partitionColumnTypeInference.enabled": "partitionColumnTypeInference",
+    "spark.databricks.sql.rescuedDataColumn.filePath.enabled": "filePath.enabled",
+    "spark.databricks.cloudFiles.schemaInference.sampleSize.numFiles": "sampleSize.numFiles",
+    "spark.databricks.cloudFiles.schemaInference.sampleSize.numBytes": "sampleSize.numBytes",
+}
 _LOADER_KEYS = {name.lower(): name for name in f"{_LOADER} {_LOADER_HOSTING}".split()}
 _KNOWN = {name.lower(): name for name in [*_READING.split(), *_WRITING.split(), *_FIXED]} | _LOADER_KEYS
 
 
+@lru_cache(maxsize=1_000)
+def warn_once(message: str) -> None:
+    """For what is noticed each time that a query is analysed."""
+    _log.warning(message)
+
+
 class Options:
-    def __init__(self, reader: Reader, given: Mapping[str, str]) -> None:
+    def __init__(self, reader: Reader, given: Mapping[str, str], conf: Mapping[str, str] | None = None) -> None:
         self._reader = reader
-        self._values: dict[str, str] = {}
+        self._values = {_FROM_CONF[key].lower(): value for key, value in (conf or {}).items() if key in _FROM_CONF}
         validate = {key.lower(): value for key, value in given.items()}.get(f"{_PREFIX}validateoptions", "")
         for spelled, value in given.items():
             self._take(spelled, value, strict=validate.lower() != "false")
@@ -83,15 +101,15 @@ class Options:
         key = spelled.lower().removeprefix(_PREFIX)
         if self._reader is Reader.AUTO_LOADER and prefixed != (key in _LOADER_KEYS):
             if not prefixed:
-                _log.warning("The option %s has no effect, as on Databricks: write %s.", spelled, self.spelled(key))
+                warn_once(f"The option {spelled} has no effect, as on Databricks: write {self.spelled(key)}.")
             elif strict and not key.startswith("resourcetag"):
                 advice = did_you_mean(key, _LOADER_KEYS.values())
                 advice = f" Write it as '{_KNOWN[key]}'." if key in _KNOWN else advice
                 raise HeadraceError("CF_UNKNOWN_OPTION_KEYS_ERROR", f"Found unknown option keys: {spelled}.{advice}")
-        elif key in _KNOWN:
+        elif key in (_LOADER_KEYS if prefixed else _KNOWN):
             self._values[key] = value
         else:
-            _log.warning("%s has no option %s.%s", self._reader.value, spelled, did_you_mean(key, _KNOWN.values()))
+            warn_once(f"{self._reader.value} has no option {spelled}.{did_you_mean(key, _KNOWN.values())}")
 
     def spelled(self, name: str) -> str:
         """The option's name as this reader's users write it."""

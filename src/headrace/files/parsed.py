@@ -87,6 +87,8 @@ class Format(ABC):
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        #: The first record that inference could not read, and why.
+        self.first_fault: str | None = None
         self.rescuing = self.rescues and settings.rescued_column is not None
 
     @abstractmethod

@@ -76,7 +76,10 @@ class Partitions:
         return {file.path.rsplit("/", len(self.of(file)) + 1)[0] for file in files if self.of(file)}
 
     def _type_of(self, name: str, files: Sequence[SourceFile]) -> DataType:
-        if self._settings.is_loader and not self._settings.infers_types(True):
+        settings = self._settings
+        if not settings.options.flag(
+            "partitionColumnTypeInference", not settings.is_loader or settings.infers_types(True)
+        ):
             return StringType()
         return finished(self._values.infer(self._texts(name, files), for_folders=True)) or StringType()
 

@@ -78,8 +78,9 @@ class Rescue:
                         row: {settings.corrupt_column: parsed.raw(row)} for row in parsed.malformed
                     }
         if self._rescued and leftovers:
-            paths = {row: {"_file_path": settings.shown(parsed.origins.file(row))} for row in leftovers}
-            texts = {row: compact_json(values | paths[row]) for row, values in leftovers.items()}
+            with_path = settings.options.flag("filePath.enabled", True)
+            paths = [{"_file_path": settings.shown(file)} if with_path else {} for file in parsed.origins.files]
+            texts = {row: compact_json(values | paths[parsed.origins.owners[row]]) for row, values in leftovers.items()}
             columns[self._rescued] = _sparse(texts, count)
         return Settled(columns, keep)
 

@@ -50,6 +50,10 @@ def spark_type(kind: pa.DataType) -> t.DataType:
         return t.MapType(spark_type(kind.key_type), spark_type(kind.item_type))
     if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
         return t.ArrayType(spark_type(kind.value_type))
+    if isinstance(kind, pa.BaseExtensionType):
+        return spark_type(kind.storage_type)
+    if pa.types.is_date(kind):
+        return t.DateType()
     if pa.types.is_dictionary(kind):
         return spark_type(kind.value_type)
     if pa.types.is_decimal(kind) and kind.precision <= 38:

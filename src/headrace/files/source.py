@@ -47,6 +47,7 @@ class FileSource:
 
     `format` may be None or "cloudFiles" where the options name it, or where read_files is to go by file extensions.
     `schema` is the user's own, if they gave one; a stream's stored schema goes to `evolve` and `stage`.
+    `conf` holds the session's settings, of which some are defaults of options.
     """
 
     def __init__(
@@ -60,8 +61,9 @@ class FileSource:
         *,
         streaming: bool = False,
         time_zone: str = "UTC",
+        conf: Mapping[str, str] | None = None,
     ) -> None:
-        self.options = Options(reader, options)
+        self.options = Options(reader, options, conf)
         if schema is None and reader is Reader.READ_FILES and (declared := self.options.text("schema")):
             schema = parse_schema(declared)
         self._given = as_struct(as_read(schema)) if schema else None
@@ -76,6 +78,8 @@ class FileSource:
         if named is None and reader is not Reader.READ_FILES:
             raise HeadraceError("CF_MISSING_FORMAT", f"Set the option {self.options.spelled('format')}.")
         self._reader = self._open(named) if named else None
+        if reader is not Reader.AUTO_LOADER and (named or "").lower() == "parquet":
+            self._listing.refuse_delta_tables()
 
     def list(self, skip: Container[str] = ()) -> Listed:
         """The files, by path. Those whose `path` is in `skip` are left out before the costly `stat`."""
@@ -88,7 +92,7 @@ class FileSource:
     def schema(self, files: Files) -> StructType:
         """The columns that the user sees: the files' own, then partition columns, then the rescued column."""
         reader, folders = self._format(files), self._partitions.fields(files)
-        data = self._given or self._infer(reader, _sample(files) if self._settings.streaming else files)
+        data = self._given or self._infer(reader, _sample(files, self.options) if self._settings.streaming else files)
         by_lower = {field.name.lower(): field for field in folders}
         if self._given:
             by_lower |= {field.name.lower(): field for field in data if field.name.lower() in by_lower}
@@ -156,8 +160,9 @@ class FileSource:
             return found
         where = ", ".join(self._listing.paths)
         cause = "no record with a column" if files else "no file"
+        advice = reader.first_fault or "Add data, or give a schema."
         name = "CF_EMPTY_DIR_FOR_SCHEMA_INFERENCE" if self._settings.is_loader else "UNABLE_TO_INFER_SCHEMA"
-        raise HeadraceError(name, f"Cannot infer a schema: there is {cause} at {where}. Add data, or give a schema.")
+        raise HeadraceError(name, f"Cannot infer a schema: there is {cause} at {where}. {advice}")
 
     def _rescued_last(self, reader: Format, schema: StructType) -> StructType:
         name = self._settings.rescued_column
@@ -185,9 +190,10 @@ class FileSource:
         raise NewColumnsFound(names, self.shown(files[0]), retry_helps=self._evolution is not Evolution.FAIL)
 
 
-def _sample(files: Files) -> Files:
+def _sample(files: Files, options: Options) -> Files:
     """The newest files, in the order given."""
-    newest = sorted(files, key=lambda file: -file.modified_ns)[:_SAMPLE_FILES]
-    sizes = takewhile(lambda total: total <= _SAMPLE_BYTES, accumulate(file.size for file in newest))
+    most_bytes = options.size("sampleSize.numBytes") or _SAMPLE_BYTES
+    newest = sorted(files, key=lambda file: -file.modified_ns)[: options.count("sampleSize.numFiles") or _SAMPLE_FILES]
+    sizes = takewhile(lambda total: total <= most_bytes, accumulate(file.size for file in newest))
     chosen = set(newest[: len(list(sizes)) or 1])
     return [file for file in files if file in chosen]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import binascii
 import json
+import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
@@ -197,7 +198,7 @@ def compact_json(value: Any) -> str:
         return "{" + ",".join(f"{_quoted(str(key))}:{compact_json(item)}" for key, item in pairs) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(compact_json, value)) + "]"
-    return _quoted(value)
+    return _quoted(value) if not isinstance(value, float) or math.isfinite(value) else f'"{_quoted(value)}"'
 
 
 def _as_text(value: object) -> str:

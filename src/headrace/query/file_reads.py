@@ -41,6 +41,8 @@ def file_source(context: QueryContext, read: proto.Read) -> FileSource:
     source, paths = read.data_source, paths_of(read.data_source)
     for path in paths:
         access.require_path(context, local_path(context.home, path), "READ VOLUME")
+    if bad_records := Options(source.options).text("badRecordsPath"):
+        access.require_path(context, local_path(context.home, bad_records), "WRITE VOLUME")
     reader = _READERS.get(source.format.lower(), Reader.SPARK_READ)
     options = {
         key: value for key, value in source.options.items() if key.lower() != "path" and not key.startswith(marks.OURS)
@@ -54,6 +56,7 @@ def file_source(context: QueryContext, read: proto.Read) -> FileSource:
         declared_schema(source.schema),
         streaming=read.is_streaming,
         time_zone=context.settings.time_zone,
+        conf=context.settings.all(),
     )
 
 

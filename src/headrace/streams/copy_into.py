@@ -77,8 +77,10 @@ def _source(statement: CopyInto, context: QueryContext) -> FileSource:
         raise HeadraceError("INVALID_OPTION_VALUE", "PATTERN selects files below the path, so it cannot hold `..`.")
     options = {"basePath": statement.path} if statement.files else {}
     options |= statement.format_options | ({"pattern": statement.pattern} if statement.pattern else {})
-    zone = context.settings.time_zone
-    return FileSource(context.home, Reader.COPY_INTO, statement.format, paths, options, time_zone=zone)
+    if bad_records := Options(options).text("badRecordsPath"):
+        access.require_path(context, local_path(context.home, bad_records), "WRITE VOLUME")
+    zone, conf = context.settings.time_zone, context.settings.all()
+    return FileSource(context.home, Reader.COPY_INTO, statement.format, paths, options, time_zone=zone, conf=conf)
 
 
 def _counted(table: Snapshot) -> tuple[int, int]:

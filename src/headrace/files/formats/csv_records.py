@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,9 +18,8 @@ from headrace.files.formats.csv_dialect import STAND_IN, Dialect
 from headrace.files.lines import Lines, Piece, TextFiles, chunks, rows_where
 from headrace.files.model import SourceFile
 from headrace.files.opening import read_failure
+from headrace.files.options import warn_once
 from headrace.files.settings import Settings
-
-_log = logging.getLogger(__name__)
 
 #: Without `multiLine`, a quote that stays open for more lines than this is taken for a stray one.
 _UNDECLARED_LINES = 1_000
@@ -136,7 +134,7 @@ class CsvRecords:
                 shown = self._settings.shown(file)
                 if not self._settings.is_spark:
                     raise HeadraceError("AMBIGUOUS_CSV_FILE", f"{shown} {doubt}", {"path": shown})
-                _log.warning("%s %s", shown, doubt)
+                warn_once(f"{shown} {doubt}")
             if not self.has_header:
                 return fields
             self._fields[line] = fields

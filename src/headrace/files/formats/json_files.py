@@ -22,7 +22,7 @@ from headrace.files.formats.json_records import Decoder, JsonTrees, Records, kee
 from headrace.files.formats.json_shapes import Shapes, covers, with_quoted_numbers
 from headrace.files.lines import Lines, Piece, TextFiles, chunks, rows_where
 from headrace.files.model import SourceFile
-from headrace.files.opening import is_compressed
+from headrace.files.opening import is_compressed, is_unchanged
 from headrace.files.parsed import Copy, Format, Job, Parsed
 from headrace.files.schemas import as_struct, common_type, finished, struct_of, with_one_spelling
 from headrace.files.settings import Settings
@@ -95,7 +95,11 @@ class JsonFiles(Format):
             return None
         if not self._is_vouched(file, schema) and not self._has_shape(file, self._shape_of(schema, self._sample(file))):
             return None
-        return self._bulk().copy(request)
+        rows = self._bulk().copy(request)
+        if rows is None or is_unchanged(file):
+            return rows
+        request.target.unlink()  # DuckDB may have read lines that were added after the check
+        return None
 
     def _is_vouched(self, file: SourceFile, schema: t.StructType) -> bool:
         seen = _vouched.get((file, self._inference_shapes))
@@ -127,6 +131,8 @@ class JsonFiles(Format):
         if elements is not None:
             return _as_lines(file, elements)
         is_one = self._multi_line or self._decoder.is_standard(text.strip())
+        if is_one and len(text) > limits.MAX_RECORD_CHARACTERS:
+            raise limits.too_long(self.settings.shown(file), 1)
         return iter([Piece(file, text, layout=file)]) if is_one else None
 
     def _lines(self, chunk: Sequence[Piece]) -> Lines:
@@ -161,11 +167,13 @@ class JsonFiles(Format):
             return seen
         records, settings = self._records(lines), self.settings
         trees = JsonTrees(settings, self._values, rescuing=False)
-        if records.malformed and settings.is_spark and settings.mode == "FAILFAST":
+        if records.malformed:
             position, reason = next(iter(records.malformed.items()))
             row = records.sources[position]
             place = f"{lines.origins.place(row)} of {settings.shown(lines.origins.file(row))}"
-            raise HeadraceError("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", f"At {place}, {reason}.")
+            self.first_fault = self.first_fault or f"At {place}, {reason}."
+            if settings.is_spark and settings.mode == "FAILFAST":
+                raise HeadraceError("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", self.first_fault)
         with limits.within(settings.shown(lines.origins.file(0))):
             keys = () if self._typed else trees.by_key(records.values)
             found = trees.infer(records.values) if self._typed else struct_of((key, t.StringType()) for key in keys)

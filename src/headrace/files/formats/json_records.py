@@ -15,6 +15,7 @@ import pyarrow as pa
 from pyspark.sql import types as t
 
 from headrace.files import limits
+from headrace.files.model import Reader
 from headrace.files.schemas import arrow_type, common_type, refuse_repeats
 from headrace.files.settings import Settings
 from headrace.files.trees import Number, RepeatedKeys, Trees, Whole, compact_json, from_base64, strings
@@ -154,7 +155,7 @@ def _check_depth(level: list[Any]) -> None:
 
 class JsonTrees(Trees):
     def __init__(self, settings: Settings, values: TextValues, *, rescuing: bool) -> None:
-        super().__init__(rescuing=rescuing, matches_case=settings.matches_case(True))
+        super().__init__(rescuing=rescuing, matches_case=settings.matches_case(settings.reader is not Reader.COPY_INTO))
         self._settings = settings
         self._values = values
         #: Whether an object or array went into a string column.

@@ -45,7 +45,9 @@ class TypedFiles(Format):
     def infer(self, files: Sequence[SourceFile]) -> t.StructType:
         """Spark takes the first file's schema unless told to merge; the loaders merge, and the wider type wins."""
         settings = self.settings
-        merges = settings.options.flag("mergeSchema", settings.is_loader)
+        merges = settings.options.flag(
+            "mergeSchema", settings.is_loader or settings.options.flag("parquet.mergeSchema")
+        )
         merged = t.StructType()
         for file in files:
             with reading(settings, file):

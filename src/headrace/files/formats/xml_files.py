@@ -60,8 +60,8 @@ class XmlFiles(Format):
             with limits.within(self.settings.shown(file)):
                 for rows in self._batches(file):
                     records = [self._record(element) for element, _ in rows]
-                    keys = struct_of((key, t.StringType()) for key in trees.by_key(records))
-                    seen = as_struct(trees.joined(seen, keys if only_keys else trees.infer(records)))
+                    found = _as_strings(trees.by_key(records)) if only_keys else trees.infer(records)
+                    seen = as_struct(trees.joined(seen, found))
                     limits.check_width(seen)
         return as_struct(finished(with_one_spelling(seen), sort=True))
 
@@ -121,6 +121,11 @@ class XmlFiles(Format):
     def _leaf(self, text: str) -> str | None:
         text = text.strip() if self._trims else text
         return None if text == self._null else text
+
+
+def _as_strings(columns: dict[str, list[Any]]) -> t.StructType:
+    text = t.StringType()
+    return struct_of((key, t.ArrayType(text) if list in map(type, values) else text) for key, values in columns.items())
 
 
 def _add(node: _Node, name: str, value: Any) -> None:
