@@ -20,7 +20,7 @@ from headrace.lake.entries import Family
 from headrace.lake.quarantine import BROKEN_RULES
 from headrace.lake.snapshot import find_snapshot
 from headrace.pipelines import storage
-from headrace.pipelines.changes import cdc_spec
+from headrace.pipelines.changes import target_schema
 from headrace.pipelines.declarations import Dataset, Flow, Role
 from headrace.pipelines.definitions import as_labelled, continued, declared_definition, has_schema
 from headrace.pipelines.expectations import check_expectations
@@ -86,7 +86,7 @@ class Analysis:
 
     def _attempt(self, dataset: Dataset) -> Name:
         """Settles the dataset, or else gives a table that must be settled before it."""
-        self._inputs, problems, node = {}, [], None
+        self._inputs, problems, node = {}, list[Problem](), None
         try:
             node = self._node(dataset, problems)
         except _Unresolved:
@@ -114,9 +114,9 @@ class Analysis:
         node.inputs = set(self._inputs)
         if dataset.role == Role.TABLE:
             node.role = Role.STREAMING_TABLE if any(f.is_streaming for f in node.flows) else Role.MATERIALIZED_VIEW
-        for flow in node.flows:
-            if error := _mismatch(node, flow):
-                problems.append(error.as_problem(flow.flow.place))
+        for resolved in node.flows:
+            if mismatch := _mismatch(node, resolved):
+                problems.append(mismatch.as_problem(resolved.flow.place))
         storage.check_ownership(node.entry, node.role, self._bench.pipeline_id)
         if node.role.is_table and not problems:
             self._define(node)
@@ -220,7 +220,7 @@ class Analysis:
         context, outputs = bench.context_of(node.flows[0].flow), []
         for flow in node.flows:
             if flow.schema is not None and flow.flow.changes:
-                outputs.append(cdc.target_schema(context, flow.schema, cdc_spec(bench, flow.flow.changes)))
+                outputs.append(target_schema(bench, context, flow))
             elif flow.schema is not None:
                 is_view = node.role == Role.MATERIALIZED_VIEW
                 outputs.append(as_labelled(dataset, flow.flow, flow.schema) if is_view else flow.schema)

@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from headrace.errors import HeadraceError, Place, Problem
 from headrace.plans.names import Name, lowered, quoted
-from headrace.plans.statements.pipelines import Columns
+from headrace.plans.statements.pipelines import ALL_COLUMNS, Columns
 from headrace.plans.statements.specs import TableSpec
 
 Action = Literal["warn", "drop", "fail"]
@@ -92,9 +92,9 @@ class Changes:
     sequence_by: Value | None = None
     deletes: Value | None = None
     truncates: Value | None = None
-    columns: Columns = Columns()
+    columns: Columns = ALL_COLUMNS
     scd_type: int = 1
-    tracked: Columns = Columns()
+    tracked: Columns = ALL_COLUMNS
     ignore_nulls: Columns | None = None
     columns_to_update: Value | None = None
     #: Given the last version, it gives the next snapshot and its version, or None.

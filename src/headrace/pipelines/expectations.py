@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Expression, Relation
@@ -65,6 +66,10 @@ class Audit:
         self._found: dict[str, tuple[Quality, Relation | None]] = {}
         self._copies: dict[str, Relation] = {}
         self._folders: list[Path] = []
+
+    @property
+    def has_findings(self) -> bool:
+        return any(quality.dropped for quality, _ in self._found.values())
 
     def examine(self, dataset: Dataset, rows: Relation, more_passed: int = 0) -> None:
         """Raises if a row breaks a FAIL UPDATE rule. `more_passed` rows are known to keep every rule."""
@@ -140,7 +145,7 @@ class Audit:
 
     def _violation(self, dataset: Dataset, rows: Relation) -> HeadraceError:
         first = relations.limit(self._with_reasons(dataset, rows), 1)
-        row = next(iter(collect(first, self._context).to_pylist()), {})
+        row: dict[str, Any] = next(iter(collect(first, self._context).to_pylist()), {})
         fatal = [rule.name for rule in dataset.expectations if rule.action == "fail"]
         broken = row.pop(quarantine.BROKEN_RULES, fatal)
         names = ", ".join(name for name in fatal if name in broken)

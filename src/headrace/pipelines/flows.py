@@ -103,7 +103,11 @@ class FlowRun:
         stream = replace(node.stream(self.flow), taps=self._audit.taps(self.flow.built))
         sink = self._sink() if node.dataset.sink else TableSink(node.stored_name, self.bench.pipeline_id, self._load)
         for progress in run_available(context, stream, sink, self.stop):
-            counts = progress.result if node.role != Role.SINK else {_OUTPUT: progress.output_rows}
+            counts = (
+                progress.result
+                if node.role != Role.SINK
+                else {_OUTPUT: progress.output_rows if progress.output_rows is not None else progress.input_rows}
+            )
             self._count(self.flow.technique, counts, progress)
 
     def _batch(self) -> None:
@@ -113,9 +117,10 @@ class FlowRun:
         with self._writing() as write:
             counts = self._load(write, rows)
             is_idle = not (write.transaction.added or write.transaction.removed or self.flow.flow.once)
-            if not is_idle:
-                self._commit(write)
-        self._count(Technique.NO_OP if is_idle else self.flow.technique, counts)
+            if is_idle and not self._audit.has_findings:
+                return
+            self._commit(write)
+        self._count(self.flow.technique, counts)
 
     def _snapshots(self, *, afresh: bool) -> None:
         """The first snapshot is the one that the analysis was given."""

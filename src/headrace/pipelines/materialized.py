@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from pyspark.sql.types import StructType
 
 from headrace.lake.definition import Definition
-from headrace.lake.entries import Entry, Kind
+from headrace.lake.entries import Entry
 from headrace.pipelines import storage
 from headrace.pipelines.definitions import as_labelled, declared_definition
 from headrace.pipelines.expectations import Audit
@@ -25,9 +23,7 @@ def view_of(bench: Workbench, node: Node, audit: Audit) -> View:
         return declared_definition(context, dataset, [as_labelled(dataset, flow.flow, schema)])
 
     def describe(entry: Entry, definition: Definition) -> Entry:
-        storage.check_ownership(
-            None if entry.kind == Kind.MANAGED and entry.pipeline else entry, node.role, bench.pipeline_id
-        )
+        storage.check_ownership(entry, node.role, bench.pipeline_id)
         return storage.described(context, node, bench.pipeline_id, entry, definition)
 
     rules = [
@@ -44,5 +40,5 @@ def view_of(bench: Workbench, node: Node, audit: Audit) -> View:
         by_position=as_labelled(dataset, flow.flow, flow.schema) is not flow.schema,
         keep=bench.keep(dataset),
         describe=describe,
-        instrument=partial(audit.instrument, built) if built.checked else None,
+        taps=audit.taps(built),
     )

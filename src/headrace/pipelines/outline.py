@@ -53,7 +53,7 @@ def outline_of(found: Declarations) -> Outline:
         except HeadraceError as error:
             problems.append(error.as_problem(flow.place))
     if not found.is_partial:
-        problems += _loose_ends(outline)
+        problems += _loose_ends(outline, {flow.target[-1].lower() for flow in found.flows})
     return outline
 
 
@@ -96,7 +96,7 @@ def _attach(outline: Outline, flow: Flow, is_partial: bool) -> None:
         message = f"'{target.dotted}' has another flow called '{name[-1]}', at {siblings[name].place}. Name them apart."
         raise HeadraceError("PIPELINE_DUPLICATE_IDENTIFIERS.FLOW", message)
     if any(_style(other) != _style(flow) for other in siblings.values()):
-        message = f"'{target.dotted}' mixes kinds of flows. They all append, or all apply changes with the same keys and type."
+        message = f"'{target.dotted}' mixes kinds of flows. All append, or all apply changes alike: same keys and type."
         raise HeadraceError("INVALID_FLOW_TARGET", message)
     if flow.changes and flow.changes.sequence_by is None and target.expectations:
         raise unsupported("expectations on the target of snapshots", "Put them on the table that is the source.")
@@ -107,11 +107,12 @@ def _style(flow: Flow) -> object:
     return flow.changes and (frozenset(lowered(flow.changes.keys)), flow.changes.scd_type)
 
 
-def _loose_ends(outline: Outline) -> Iterator[Problem]:
+def _loose_ends(outline: Outline, aimed_at: set[str]) -> Iterator[Problem]:
+    """A table whose flows were all wrong has been reported through them."""
     known = {name for flows in outline.flows.values() for name in flows}
     for target, flows in outline.flows.items():
         dataset = outline.datasets[target]
-        if not flows and dataset.role != Role.SINK and not outline.problems:
+        if not flows and dataset.role != Role.SINK and target[-1] not in aimed_at:
             message = f"'{dataset.dotted}' has no query and no flow. Give it one."
             yield Problem("PIPELINE_DATASET_WITHOUT_FLOW", message, dataset.place)
         for flow in flows.values():

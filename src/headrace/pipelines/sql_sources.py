@@ -98,7 +98,7 @@ class SqlFile:
             self._flow(None, name, statement.body, place).is_own = True
 
     def _flow(self, name: Name | None, target: Name, body: FlowBody, place: Place) -> Flow:
-        changes = body.changes and Changes(**vars(body.changes))
+        changes = Changes(**vars(body.changes)) if body.changes else None
         flow = Flow(name, target, body.query, place, self._namespace, self._conf, once=body.once, changes=changes)
         flow.replace_where = body.replace_where
         self._found.flows.append(flow)

@@ -7,14 +7,16 @@ from contextlib import closing
 from dataclasses import replace
 
 from headrace.errors import HeadraceError, Place, unsupported
-from headrace.lake.catalog import already_exists
-from headrace.lake.entries import Entry, Family
+from headrace.lake.catalog import DEFAULT_NAMESPACE, already_exists
+from headrace.lake.entries import Entry, Family, Kind
 from headrace.lake.locks import locked
 from headrace.pipelines.analysis import Analysis
 from headrace.pipelines.declarations import Declarations, Role
 from headrace.pipelines.event_log import EventLog
 from headrace.pipelines.execution import Execution
+from headrace.pipelines.expectations import Audit
 from headrace.pipelines.graph import Graph
+from headrace.pipelines.materialized import view_of
 from headrace.pipelines.outline import outline_of
 from headrace.pipelines.queries import Workbench
 from headrace.pipelines.reporting import log_definitions
@@ -26,6 +28,7 @@ from headrace.plans.statements.pipelines import CreateDataset
 from headrace.project.pipeline import UpdateRequest
 from headrace.query import access
 from headrace.query.context import QueryContext
+from headrace.views import obstacle_to_increments
 
 
 def create(context: QueryContext, statement: CreateDataset) -> None:
@@ -60,7 +63,17 @@ def refresh(context: QueryContext, name: Name, kind: str | None, *, full: bool) 
         _update(replace(_owners(context, entry), namespace=entry.namespace), statement, entry.name, entry, full=full)
 
 
-def resolve(
+def explain(context: QueryContext, statement: CreateDataset) -> str:
+    """Under a name of its own, since the view need not be creatable here."""
+    name = (*DEFAULT_NAMESPACE, uuid.uuid4().hex)
+    bench, graph = _resolve(context := _owners(context, None), statement, name, "")
+    view = view_of(bench, graph.nodes[0], Audit(bench, context, "", keeps_dropped=False))
+    if obstacle := obstacle_to_increments(context, view):
+        return f"The materialized view is computed whole after each change: {obstacle.reason}. {obstacle.detail}"
+    return "The materialized view can be incrementally refreshed."
+
+
+def _resolve(
     context: QueryContext, statement: CreateDataset, name: Name, pipeline: str, *, full: bool = False
 ) -> tuple[Workbench, Graph]:
     """Raises the first thing that is wrong."""
@@ -86,14 +99,14 @@ def _owners(context: QueryContext, entry: Entry | None) -> QueryContext:
 
 def _check_refreshable(context: QueryContext, entry: Entry) -> None:
     access.require(context, entry, "MANAGE")
-    if entry.text is None or entry.kind not in (Role.MATERIALIZED_VIEW, Role.STREAMING_TABLE):
+    if entry.text is None or entry.kind == Kind.VIEW:
         message = f"{entry.dotted} belongs to a pipeline ({entry.pipeline}). Run that to refresh it."
         raise HeadraceError("TABLE_OWNED_BY_ANOTHER_PIPELINE", message)
 
 
 def _update(context: QueryContext, statement: CreateDataset, name: Name, entry: Entry | None, *, full: bool) -> None:
     pipeline = (entry and entry.pipeline) or str(uuid.uuid4())
-    bench, graph = resolve(context, statement, name, pipeline, full=full)
+    bench, graph = _resolve(context, statement, name, pipeline, full=full)
     with closing(EventLog(context.catalog.database, pipeline, ".".join(name))) as log:
         execution = Execution(bench, graph, log, lambda _: None, context.home.root, flow_retries=0)
         log.close_abandoned()

@@ -105,9 +105,9 @@ def publish_view(context: QueryContext, node: Node, pipeline: str) -> None:
     flow, spec = node.flows[0].flow, node.dataset.spec
     assert isinstance(flow.query, exp.Expr)
     query = flow.query.copy()
-    for table in query.find_all(exp.Table):
-        if not table.catalog and without_live((table.db, table.name)) == (table.name,):
-            table.set("db", None)
+    for named in query.find_all(exp.Table, exp.Column):
+        if not named.text("catalog") and not without_live((named.text("db"), ""))[0]:
+            named.set("db", None)
     view = node.entry or Entry(family=Family.TABLE, name=node.name, kind=Kind.VIEW, owner=context.authority)
     columns = tuple(Parameter(name=column.name, comment=column.comment) for column in spec.columns)
     view = view.having(text=to_sql(query), namespace=flow.namespace, columns=columns, pipeline=pipeline)

@@ -11,6 +11,7 @@ from headrace.plans.cursor import Cursor
 from headrace.plans.names import Name
 from headrace.plans.statements.base import Readers, Statement, choose, read_key
 from headrace.plans.statements.objects import OBJECT_KINDS
+from headrace.plans.statements.pipelines import read_explanation
 
 _LISTINGS = {
     "CATALOGS": "catalog",
@@ -100,7 +101,7 @@ def _describe(cursor: Cursor) -> Statement:
 
 def _explain(cursor: Cursor) -> Statement:
     cursor.accept("EXTENDED", "FORMATTED", "COST", "CODEGEN")
-    return Explain(cursor.query())
+    return read_explanation(cursor) or Explain(cursor.query())
 
 
 READERS: Readers = {

@@ -33,6 +33,9 @@ class Columns:
     excepted: bool = True
 
 
+ALL_COLUMNS = Columns()
+
+
 @dataclass(frozen=True)
 class ChangeClauses:
     """What follows the source of an AUTO CDC flow. Conditions and the sequence are SQL."""
@@ -42,9 +45,9 @@ class ChangeClauses:
     sequence_by: str | None = None
     deletes: str | None = None
     truncates: str | None = None
-    columns: Columns = Columns()
+    columns: Columns = ALL_COLUMNS
     scd_type: int = 1
-    tracked: Columns = Columns()
+    tracked: Columns = ALL_COLUMNS
     #: The columns in which a NULL keeps the old value; None if there are none.
     ignore_nulls: Columns | None = None
     #: A column that lists, for each row, the columns to write.
@@ -88,9 +91,18 @@ class CreateFlow(Statement):
 
 @dataclass(frozen=True)
 class Refresh(Statement):
-    kind: DatasetKind
+    """Without a kind it is REFRESH TABLE, which other tables take too."""
+
+    kind: DatasetKind | None
     name: Name
     full: bool = False
+
+
+@dataclass(frozen=True)
+class ExplainView(Statement):
+    """Asks whether a materialized view could be refreshed incrementally."""
+
+    view: CreateDataset
 
 
 def read_dataset(cursor: Cursor, *, in_pipeline: bool = False) -> CreateDataset | None:
@@ -190,7 +202,7 @@ def _with_clause(cursor: Cursor, changes: ChangeClauses) -> ChangeClauses:
     if refused := cursor.accept("SYSTEM SEQUENCE BY", "STORED AS BITEMPORAL"):
         raise unsupported(f"bitemporal AUTO CDC ({refused})", "Store it as SCD type 2.")
     if cursor.accept("IGNORE NULL UPDATES"):
-        return replace(changes, ignore_nulls=_read_columns(cursor) if cursor.accept("ON") else Columns())
+        return replace(changes, ignore_nulls=_read_columns(cursor) if cursor.accept("ON") else ALL_COLUMNS)
     if cursor.accept("APPLY AS DELETE WHEN"):
         return replace(changes, deletes=to_sql(cursor.value()))
     if cursor.accept("APPLY AS TRUNCATE WHEN"):
@@ -213,17 +225,26 @@ def _with_clause(cursor: Cursor, changes: ChangeClauses) -> ChangeClauses:
 
 def _read_columns(cursor: Cursor) -> Columns:
     if (excepted := bool(cursor.accept("*"))) and not cursor.accept("EXCEPT"):
-        return Columns()
+        return ALL_COLUMNS
     return Columns(tuple(cursor.listed(cursor.word) if cursor.at("(") else cursor.separated(cursor.word)), excepted)
 
 
-def _refresh(kind: DatasetKind, cursor: Cursor) -> Statement:
+def _refresh(kind: DatasetKind | None, cursor: Cursor) -> Statement:
     name, full = cursor.name(), bool(cursor.accept("FULL"))
     cursor.accept("SYNC", "ASYNC")
     return Refresh(kind, name, full)
 
 
+def read_explanation(cursor: Cursor) -> ExplainView | None:
+    """From behind EXPLAIN."""
+    view = read_dataset(cursor)
+    if view and view.kind != "MATERIALIZED_VIEW":
+        cursor.fail("only a query or a materialized view can be explained")
+    return ExplainView(view) if view else None
+
+
 READERS: Readers = {
+    "REFRESH TABLE": lambda cursor: _refresh(None, cursor),
     **dict.fromkeys(("CREATE FLOW", "CREATE OR REFRESH FLOW"), _create_flow),
     **dict.fromkeys(_CDC, lambda cursor: CreateFlow(None, *_read_cdc(cursor))),
     "REFRESH MATERIALIZED VIEW": lambda cursor: _refresh("MATERIALIZED_VIEW", cursor),

@@ -84,7 +84,7 @@ READERS: Readers = {
     "VACUUM": _vacuum,
     "RESTORE": _restore,
     "ANALYZE TABLE": _analyze,
-    **dict.fromkeys(("REFRESH TABLE", "CACHE TABLE", "CACHE LAZY TABLE"), lambda cursor: Hint(cursor.name())),
+    **dict.fromkeys(("CACHE TABLE", "CACHE LAZY TABLE"), lambda cursor: Hint(cursor.name())),
     "UNCACHE TABLE": _uncache,
     "CLEAR CACHE": lambda _: Hint(None),
 }
