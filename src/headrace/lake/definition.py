@@ -30,7 +30,7 @@ _CLUSTERING = "clusteringColumns"
 
 CHANGE_COLUMNS = ("_change_type", "_commit_version", "_commit_timestamp")
 _UNSTORABLE = (t.NullType, t.DayTimeIntervalType, t.YearMonthIntervalType, t.CalendarIntervalType, t.TimeType)
-_NOT_FOR_PARTITIONS = (t.StructType, t.ArrayType, t.MapType, t.VariantType, t.BinaryType)
+_NOT_FOR_PARTITIONS = (t.NullType, t.StructType, t.ArrayType, t.MapType, t.VariantType, t.BinaryType)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Definition:
         """Raises unless Delta can hold such a table."""
         check_distinct_names(self.schema)
         for column in self.schema.fields:
-            if contains_type(column.dataType, _UNSTORABLE):
+            if column.name in stored and contains_type(column.dataType, _UNSTORABLE):
                 message = f"Delta cannot store {quote(column.name)}, of type {column.dataType.simpleString()}. Cast it."
                 raise HeadraceError("DELTA_UNSUPPORTED_DATA_TYPES", message)
             if column.name in self.partition_by and isinstance(column.dataType, _NOT_FOR_PARTITIONS):
@@ -98,6 +98,11 @@ class Definition:
         if self.partition_by and self.cluster_by:
             message = "A table is partitioned or clustered, not both."
             raise HeadraceError("SPECIFY_CLUSTER_BY_WITH_PARTITIONED_BY_IS_NOT_ALLOWED", message)
+
+
+def stored_columns(schema: t.StructType) -> t.StructType:
+    """A column of bare NULLs is in the schema only: Parquet has no type for it."""
+    return t.StructType([column for column in schema.fields if column.dataType != t.NullType()])
 
 
 def check_distinct_names(data_type: t.DataType) -> None:

@@ -12,10 +12,10 @@ from pyspark.sql.connect.proto import Relation
 from headrace.engine.connection import Engine
 from headrace.errors import HeadraceError, unsupported
 from headrace.lake.data_files import DataFile
-from headrace.lake.definition import COMMENT, Definition
+from headrace.lake.definition import COMMENT, Definition, stored_columns
 from headrace.lake.snapshot import Snapshot
 from headrace.plans import relations
-from headrace.plans.expressions import cast, literal
+from headrace.plans.expressions import aliased, cast, column, literal
 from headrace.plans.types import relaxed_schema
 from headrace.query import marks
 
@@ -25,9 +25,14 @@ def parquet_rows(engine: Engine, files: Sequence[Path], schema: t.StructType) ->
     schema = relaxed_schema(schema)
     if not files:
         return marks.resolved(relations.empty(schema))
-    read = relations.source("parquet", map(engine.location, files), schema=schema)
+    stored = stored_columns(schema)
     # Sail names a column as the file does.
-    return marks.resolved(relations.renamed(read, schema.names))
+    rows = relations.renamed(relations.source("parquet", map(engine.location, files), schema=stored), stored.names)
+    if stored != schema:
+        rows = relations.select(
+            rows, [column(n) if n in stored.names else aliased(literal(None), n) for n in schema.names]
+        )
+    return marks.resolved(rows)
 
 
 def file_rows(

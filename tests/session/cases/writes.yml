@@ -173,3 +173,9 @@ a replaced table keeps its history:
 variants are stored:
   - CREATE TABLE t AS SELECT 1 AS id, parse_json('{"a":[1,2]}') AS v; UPDATE t SET id = 2
   - {sql: "SELECT id, variant_get(v, '$.a[1]', 'int') FROM t", rows: [[2, 2]]}
+
+a column of bare NULLs takes a type when it is first given values:
+  - CREATE TABLE t AS SELECT 1 AS id, NULL AS later; UPDATE t SET id = 2
+  - {sql: "INSERT INTO t VALUES (3, 'x')", error: DELTA_FAILED_TO_MERGE_FIELDS}
+  - py: spark.sql("SELECT 3 AS id, 'x' AS later").write.mode("append").saveAsTable("t")
+  - {sql: SELECT * FROM t, rows: [[2, null], [3, x]]}

@@ -91,6 +91,9 @@ def _stored(value: Expression, target: t.StructField, definition: Definition) ->
 
 def _converted(value: Expression, source: t.DataType, target: t.DataType, by_name: bool, depth: int = 0) -> Expression:
     """A cast, except that the engine's cast would match the fields of structs by position."""
+    if target == t.NullType() != source:
+        message = f"A column of type void cannot take {source.simpleString()} values by position. Write by name."
+        raise HeadraceError("DELTA_FAILED_TO_MERGE_FIELDS", message)
     if contains_type(target, t.VariantType) and relaxed(source) == target:
         return value  # Sail cannot cast a variant to a variant.
     if not by_name or relaxed(source) == target or not contains_type(target, t.StructType):

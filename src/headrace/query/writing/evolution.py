@@ -41,6 +41,8 @@ def fitted(definition: Definition, schema: t.StructType, *, may_grow: bool, cast
             case t.MapType(), t.MapType():
                 key, value = merged(table.keyType, rows.keyType, path), merged(table.valueType, rows.valueType, path)
                 return t.MapType(key, value, table.valueContainsNull)
+        if table == t.NullType():
+            return rows
         if casts or rows in (table, t.NullType()):
             return table
         if table in _SMALL_INTEGERS and rows in _SMALL_INTEGERS:

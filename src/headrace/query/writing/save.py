@@ -115,11 +115,10 @@ def add_rows(write: TableWrite, rows: Relation, how: Save) -> list[DataFile]:
     """As `save`, without marker or commit. Gives the files of the new rows."""
     rows = prepare(rows, write.context)
     schema = write.context.engine.schema(rows)
-    if how.by_position:
-        schema = _named_by_position(schema, write.definition, how)
-    write.transaction.define(_definition_for(write, schema, how))
+    named = _named_by_position(schema, write.definition, how) if how.by_position else schema
+    write.transaction.define(_definition_for(write, named, how))
     definition = write.definition
-    positions = positions_by_name(schema, definition)
+    positions = positions_by_name(named, definition)
     check_no_identity_given(definition, positions)
     rules = []
     if how.replace_where is not None:

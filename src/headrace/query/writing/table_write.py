@@ -14,7 +14,7 @@ from pyspark.sql.connect.proto import Relation
 from headrace.errors import HeadraceError
 from headrace.lake import definition as keys
 from headrace.lake.data_files import DataFile, adopt
-from headrace.lake.definition import Definition, with_metadata
+from headrace.lake.definition import Definition, stored_columns, with_metadata
 from headrace.lake.entries import Entry, Family, Kind
 from headrace.lake.locks import locked
 from headrace.lake.snapshot import Snapshot, find_snapshot
@@ -81,6 +81,8 @@ class TableWrite:
         definition = self.definition
         if not definition.schema.fields:
             raise HeadraceError("DELTA_EMPTY_DATA", "The rows to write need at least one column.")
+        if untyped := set(definition.schema.names) - set(stored_columns(definition.schema).names):
+            rows = relations.without(rows, sorted(untyped))
         helper = {_PARTITION: _partition_key(definition)} if definition.partition_by else {}
         prepared = prepare(relations.with_columns(rows, helper), self.context)
         staged = self.context.engine.write_parquet(prepared, self.new_folder(), list(helper))
