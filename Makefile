@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-spark lint lock
+.PHONY: install demo test test-spark test-kafka lint lock
 
 install: $(INSTALLED)
 
@@ -17,14 +17,19 @@ $(INSTALLED): requirements.lock pyproject.toml | $(BIN)/uv
 	touch $@
 
 demo: install
-	$(BIN)/headrace run nightly -C examples/globstay
+	$(BIN)/headrace run nightly -C examples/globstay --params processing_date=2026-03-01
 	$(BIN)/headrace sql -C examples/globstay "SELECT * FROM globstay.gold.revenue_by_hotel ORDER BY revenue DESC"
 
 test: install
 	$(BIN)/pytest -q -n auto
 
+# These need Java.
 test-spark: install
 	$(BIN)/pytest -q -m spark
+	HEADRACE_ENGINE=spark $(BIN)/pytest -q -n 2 tests/session/test_cases.py tests/scenarios/pipelines tests/scenarios/examples
+
+test-kafka: install
+	$(BIN)/pytest -q -m kafka
 
 lint: install
 	$(BIN)/ruff check .
