@@ -79,6 +79,7 @@ class Definition:
     def check(self) -> None:
         """Raises unless Delta can hold such a table."""
         check_distinct_names(self.schema)
+        stored = stored_columns(self.schema).names
         for column in self.schema.fields:
             if column.name in stored and contains_type(column.dataType, _UNSTORABLE):
                 message = f"Delta cannot store {quote(column.name)}, of type {column.dataType.simpleString()}. Cast it."

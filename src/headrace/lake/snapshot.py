@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 from deltalake import DeltaTable
+from deltalake.exceptions import DeltaError
 from pyspark.sql.types import StructType
 
 from headrace.errors import HeadraceError
@@ -25,7 +26,13 @@ class Snapshot:
     def __init__(self, path: Path, version: int | None = None) -> None:
         check_table_path(path)
         self.path = path
-        self._table = DeltaTable(path, version=version)
+        try:
+            self._table = DeltaTable(path, version=version)
+        except DeltaError as error:
+            if "empty schema" not in str(error):
+                raise
+            self._read_without_columns(log.versions(path)[-1] if version is None else version)
+            return
         self.version = self._table.version()
         metadata = self._table.metadata()
         #: Changes when the table is dropped and made again, not when it is replaced.
@@ -34,6 +41,15 @@ class Snapshot:
         schema = StructType.fromJson(json.loads(self._table.schema().to_json()))
         partition_by = tuple(metadata.partition_columns)
         self.definition = Definition(schema, partition_by, dict(metadata.configuration), metadata.description)
+
+    def _read_without_columns(self, version: int) -> None:
+        """`deltalake` does not open a table that awaits its columns. Such a table has no file and no marker."""
+        commits = [log.read_commit(self.path, number) for number in log.versions(self.path) if number <= version]
+        metadata, protocol = ([a for c in commits for a in c.of_kind(kind)][-1] for kind in ("metaData", "protocol"))
+        self.version, self.id, self.created = version, metadata["id"], metadata.get("createdTime") or 0
+        self.definition = Definition(StructType(), (), metadata["configuration"], metadata.get("description"))
+        features = (frozenset(protocol.get(key) or ()) for key in ("readerFeatures", "writerFeatures"))
+        self.protocol = Protocol(protocol["minReaderVersion"], protocol["minWriterVersion"], *features)
 
     @cached_property
     def protocol(self) -> Protocol:
@@ -51,7 +67,7 @@ class Snapshot:
         return self._files("modification_time", "path")
 
     def _files(self, *order: str) -> tuple[DataFile, ...]:
-        if not self.definition.schema.fields:  # `deltalake` cannot scan a table that awaits its columns.
+        if not self.definition.schema.fields:
             return ()
         adds = pa.table(self._table.get_add_actions(flatten=False))
         wanted = [name for name in ("path", "size_bytes", "num_records", "partition") if name in adds.column_names]
@@ -76,7 +92,7 @@ class Snapshot:
 
     def marker(self, writer: str) -> int | None:
         """The last number that `writer` committed with, as Delta's `txn` action records it."""
-        return self._table.transaction_version(writer)
+        return self._table.transaction_version(writer) if self.definition.schema.fields else None
 
     def at(self, version: int) -> Snapshot:
         known = log.versions(self.path)
