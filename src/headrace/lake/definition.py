@@ -78,6 +78,9 @@ class Definition:
 
     def check(self) -> None:
         """Raises unless Delta can hold such a table."""
+        stored = stored_columns(self.schema).names
+        if self.schema.fields and not stored:
+            raise HeadraceError("DELTA_EMPTY_DATA", "A table needs at least one column that has a type.")
         check_distinct_names(self.schema)
         stored = stored_columns(self.schema).names
         for column in self.schema.fields:
