@@ -28,6 +28,7 @@ _CLEAN = {
     "day": ['"2024-01-02"', '"1500-02-28"'],
     "t": ['"2024-01-02T03:04:05"', '"2024-01-02 03:04:05.12Z"', '"2024-07-02T03:04:05.123456-03:30"'],
     "n": ['"2024-01-02 03:04:05.5"'],
+    "p1": ['{"k": 1.5, "n": null, "é": 2}', "{}"],
     "o": ['{"x": 1, "l": [1.5, null]}', "{}", '{"l": []}'],
     'a.b "é"': ['[{"k": "v\\u00e9\\t"}, null]', "[]"],
 }
@@ -51,7 +52,8 @@ _SURPRISES = [
     *["[1,]", "[,1]", "[1 2]", '["x"]', '{"x": 1,}', '{"x": 1, "x": 2}', '{"X": 1}', '{"y": {"z": [1.50]}}', "[1}"],
 ]
 _SCHEMA = """i int, d double, f float, m decimal(12,2), b boolean, s string, day date, t timestamp, n timestamp_ntz,
-    o struct<x:bigint,l:array<double>>, `a.b "é"` array<struct<k:string>>, _corrupt_record string"""
+    p1 map<string,double>, o struct<x:bigint,l:array<double>>,
+    `a.b "é"` array<struct<k:string>>, _corrupt_record string"""
 _READS = {
     "declared": (Reader.SPARK_READ, {}, _SCHEMA),
     "some declared": (Reader.SPARK_READ, {"mode": "DROPMALFORMED"}, "s string, i bigint, o map<string,string>"),
@@ -97,10 +99,9 @@ def bulk_rows(monkeypatch):
     return counts
 
 
-@pytest.mark.parametrize("seed", range(1))
 @pytest.mark.parametrize("how", _READS)
-def test_duckdb_reads_json_as_the_exact_decoder_does(how, seed, tmp_path, monkeypatch, bulk_rows):
-    chance, (reader, options, schema) = random.Random(f"{how}{seed}"), _READS[how]
+def test_duckdb_reads_json_as_the_exact_decoder_does(how, tmp_path, monkeypatch, bulk_rows):
+    chance, (reader, options, schema) = random.Random(how), _READS[how]
     files = {"p=1/clean [1].json": "\r\n".join(_json_line(chance, None) for _ in range(80)) + "\n\n"}
     files["p=2/plain.json"] = '{"i": 1, "s": "x"}\n{"i": null}'
     for number, surprise in enumerate(chance.sample(_SURPRISES, 12)):
@@ -129,6 +130,14 @@ def test_numbers_in_a_string_column_keep_their_digits(tmp_path, bulk_rows):
     save_files(tmp_path / "in", "\n".join(f'{{"a": {number}}}' for number in numbers), "json")
     _, table, _ = read(Home(tmp_path), Reader.AUTO_LOADER, "json", [tmp_path / "in"], {})
     assert table["a"].to_pylist() == numbers and bulk_rows["columns"]
+
+
+@pytest.mark.parametrize("reader", [Reader.AUTO_LOADER, Reader.READ_FILES])
+def test_wide_records_take_the_fast_route(reader, tmp_path, monkeypatch, bulk_rows):
+    monkeypatch.setattr(json_files, "BULK_BYTES", 1)
+    save_files(tmp_path / "in", json.dumps({f"column_{n}": "x" for n in range(500)}), "json")
+    _, table, _ = read(Home(tmp_path), reader, "json", [tmp_path / "in"], {})
+    assert (plain_rows(table), bulk_rows["copy"]) == ([["x"] * 500 + [None]], 1)
 
 
 @pytest.mark.parametrize("position", range(0, 12, 3))

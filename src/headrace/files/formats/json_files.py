@@ -290,6 +290,8 @@ def _unwrapped(lines: Lines) -> pa.Array:
 def _suits_bulk(kind: t.DataType) -> bool:
     if isinstance(kind, t.StructType):
         return bool(kind) and all(field.name and _suits_bulk(field.dataType) for field in kind)
+    if isinstance(kind, t.MapType):
+        return kind.keyType == t.StringType() and _suits_bulk(kind.valueType)
     return _suits_bulk(kind.elementType) if isinstance(kind, t.ArrayType) else not isinstance(kind, t.NullType)
 
 

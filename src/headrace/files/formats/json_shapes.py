@@ -48,19 +48,17 @@ class Shapes:
 
     def line(self, kind: t.StructType, ignored: Sequence[str] = ()) -> str | None:
         """Unanchored; None for a type that is too large. The `ignored` keys may hold anything."""
-        anything = _anything(_STRING, f"{_REAL}|{_integer(18)}")
-        extra = [f"{_key(name)}(?:{anything})" for name in ignored]
+        anything = f"(?:{_anything(_STRING, f'{_REAL}|{_integer(18)}')})"
         try:
-            regex = _SPACE + self._object([*self._members(kind), *extra]) + _SPACE
+            return _SPACE + self._object(kind, {anything: list(ignored)} if ignored else {}) + _SPACE
         except OverflowError:
             return None
-        return regex
 
-    def _members(self, kind: t.StructType) -> list[str]:
-        return [_key(field.name) + self._value(field.dataType) for field in kind]
-
-    def _object(self, members: list[str]) -> str:
-        return self._several(r"\{", "|".join(members) or r"\b\B", r"\}")
+    def _object(self, kind: t.StructType, names: dict[str, list[str]]) -> str:
+        """Fields of one type share their value's expression, which keeps a wide record's small."""
+        for field in kind:
+            names.setdefault(self._value(field.dataType), []).append(field.name)
+        return self._several(r"\{", "|".join(_keys(each) + value for value, each in names.items()) or r"\b\B", r"\}")
 
     def _several(self, opening: str, item: str, closing: str) -> str:
         item = f"(?:{item}){_SPACE}"
@@ -77,7 +75,7 @@ class Shapes:
     def _present(self, kind: t.DataType) -> str | None:
         match kind:
             case t.StructType():
-                return self._object(self._members(kind))
+                return self._object(kind, {})
             case t.ArrayType():
                 return self._several(r"\[", self._value(kind.elementType), r"\]")
             case t.StringType():
@@ -93,6 +91,8 @@ class Shapes:
 
     def _declared(self, kind: t.DataType) -> str | None:
         match kind:
+            case t.MapType():
+                return self._several(r"\{", f"{_STRING}{_SPACE}:{_SPACE}{self._value(kind.valueType)}", r"\}")
             case t.FloatType():
                 return f"{_SHORT_REAL}|{_integer(7)}"
             case t.DecimalType() if kind.precision > kind.scale:
@@ -115,10 +115,10 @@ def with_quoted_numbers(
 
     Only flat records are changed, since there a key can be nothing but a column.
     """
-    keys = [_key(field.name) for field in schema if field.dataType == t.StringType() and field.name.isidentifier()]
+    keys = [field.name for field in schema if field.dataType == t.StringType() and field.name.isidentifier()]
     if not keys:
         return texts, plain
-    quoted = pc.replace_substring_regex(texts, rf"([{{,]{_SPACE}(?:{'|'.join(keys)}))({_REAL})", r'\1"\2"')
+    quoted = pc.replace_substring_regex(texts, rf"([{{,]{_SPACE}{_keys(keys)})({_REAL})", r'\1"\2"')
     flat = pc.equal(pc.count_substring(texts, "{"), 1)
     mended = pc.and_(pc.and_not(flat, plain), pc.match_substring_regex(quoted, f"^{shape}$"))
     return pc.if_else(mended, quoted, texts), pc.or_(plain, mended)
@@ -147,9 +147,10 @@ def _anything(string: str, number: str, depth: int = _ANY_DEPTH) -> str:
     return value
 
 
-def _key(name: str) -> str:
-    spellings = {json.dumps(name), json.dumps(name, ensure_ascii=False)}
+def _keys(names: Sequence[str]) -> str:
+    spellings = {json.dumps(name, ensure_ascii=escapes) for name in names for escapes in (False, True)}
     escaped = (
-        "".join(c if c.isalnum() and c.isascii() else rf"\x{{{ord(c):x}}}" for c in s) for s in sorted(spellings)
+        "".join(c if c.isascii() and (c.isalnum() or c in '_"') else rf"\x{{{ord(c):x}}}" for c in s)
+        for s in sorted(spellings)
     )
     return f"(?:{'|'.join(escaped)}){_SPACE}:{_SPACE}"
