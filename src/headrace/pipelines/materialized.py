@@ -7,6 +7,7 @@ from pyspark.sql.types import StructType
 from headrace.lake.definition import Definition
 from headrace.lake.entries import Entry
 from headrace.pipelines import storage
+from headrace.pipelines.declarations import Role
 from headrace.pipelines.definitions import as_labelled, declared_definition
 from headrace.pipelines.expectations import Audit
 from headrace.pipelines.graph import Node
@@ -23,7 +24,7 @@ def view_of(bench: Workbench, node: Node, audit: Audit) -> View:
         return declared_definition(context, dataset, [as_labelled(dataset, flow.flow, schema)])
 
     def describe(entry: Entry, definition: Definition) -> Entry:
-        storage.check_ownership(entry, node.role, bench.pipeline_id)
+        storage.check_ownership(entry, Role.TABLE, bench.pipeline_id)
         return storage.described(context, node, bench.pipeline_id, entry, definition)
 
     rules = [
