@@ -23,6 +23,7 @@ from headrace.query.options import Options
 from headrace.query.writing.create import Creation, create_table, refuse_taken, register_files
 from headrace.query.writing.save import Save, first_definition, save, save_options
 from headrace.query.writing.table_write import writing
+from headrace.streams import KafkaSink
 
 _OVERWRITE_MODE = "partitionOverwriteMode"
 _MODES = {
@@ -51,6 +52,8 @@ def write(operation: WriteOperation, context: QueryContext) -> None:
     elif file_format in context.data_sources:
         operation.input.CopyFrom(context.engine.shipped(prepare(operation.input, context)))
         context.engine.run(Command(write_operation=operation))
+    elif file_format == "kafka":
+        KafkaSink(dict(operation.options)).send(context, operation.input)
     elif file_format != "delta":
         _write_files(operation, file_format, name, path, mode, context)
     elif name or path:

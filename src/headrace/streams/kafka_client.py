@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
@@ -24,8 +24,37 @@ _log.addHandler(logging.NullHandler())
 _log.propagate = False
 
 
-def client_settings(context: QueryContext, options: Mapping[str, str]) -> tuple[dict[str, Any], float]:
-    """With the seconds to wait for the brokers' answer."""
+class Connection:
+    """Connects to nothing itself."""
+
+    def __init__(self, context: QueryContext, options: Mapping[str, str]) -> None:
+        #: With the seconds to wait for the brokers' answer.
+        self.settings, self.seconds = _settings(context, options)
+        self.settings["error_cb"] = self._note
+        self._cause = ""
+
+    @contextmanager
+    def errors(self, client: Callable[[], Any] = lambda: None) -> Iterator[None]:
+        """A call that only timed out is explained by what `client` has reported meanwhile."""
+        from confluent_kafka import KafkaError, KafkaException
+
+        try:
+            yield
+        except KafkaException as raised:
+            error = raised.args[0]
+            if error.code() == KafkaError._INVALID_ARG:
+                raise invalid(f"{error.str()}.") from None
+            if (reporting := client()) is not None:
+                reporting.poll(0.01)
+            message = f"Kafka at {self.settings['bootstrap.servers']}: {error.str()}. {self._cause}"
+            raise HeadraceError("KAFKA_ERROR", message.rstrip()) from None
+
+    def _note(self, error: Any) -> None:
+        if error.name() != "_ALL_BROKERS_DOWN":
+            self._cause = error.str()
+
+
+def _settings(context: QueryContext, options: Mapping[str, str]) -> tuple[dict[str, Any], float]:
     if context.authority is not None:
         raise HeadraceError("PERMISSION_DENIED", f"{context.authority} may not connect to Kafka: only its owner may.")
     if find_spec("confluent_kafka") is None:
@@ -45,19 +74,6 @@ def client_settings(context: QueryContext, options: Mapping[str, str]) -> tuple[
     login = _login(given.pop("sasl.jaas.config")) if "sasl.jaas.config" in given else {}
     settings = {_RENAMED.get(key, key): value for key, value in given.items() if key not in _TUNING}
     return {"enable.metrics.push": False, **settings, **login, "logger": _log}, int(wait) / 1000
-
-
-@contextmanager
-def kafka_errors(settings: Mapping[str, Any]) -> Iterator[None]:
-    from confluent_kafka import KafkaError, KafkaException
-
-    try:
-        yield
-    except KafkaException as raised:
-        error = raised.args[0]
-        if error.code() == KafkaError._INVALID_ARG:
-            raise invalid(f"{error.str()}.") from None
-        raise HeadraceError("KAFKA_ERROR", f"Kafka at {settings['bootstrap.servers']}: {error.str()}.") from None
 
 
 def invalid(message: str) -> HeadraceError:

@@ -18,7 +18,7 @@ from headrace.plans.types import find_field, parse_type, relaxed
 from headrace.query.context import QueryContext
 from headrace.query.execute import prepare
 from headrace.query.options import Options
-from headrace.streams.kafka_client import client_settings, invalid, kafka_errors
+from headrace.streams.kafka_client import Connection, invalid
 from headrace.streams.model import Batch
 from headrace.streams.sinks import Sink, Written
 
@@ -37,11 +37,11 @@ class KafkaSink(Sink):
 
     def send(self, context: QueryContext, rows: Relation) -> int:
         """Returns once the brokers have acknowledged every row, with their number."""
-        settings, seconds = client_settings(context, self.options)
+        connection = Connection(context, self.options)
         from confluent_kafka import KafkaException, Producer
 
         # The same partition for a key as Java's clients choose.
-        defaults = {"partitioner": "murmur2_random", "message.timeout.ms": int(seconds * 1000)}
+        defaults = {"partitioner": "murmur2_random", "message.timeout.ms": int(connection.seconds * 1000)}
         folder, sent = context.scratch.new_folder(), 0
         failures: list[Any] = []
 
@@ -50,8 +50,8 @@ class KafkaSink(Sink):
 
         try:
             files = context.engine.write_parquet(prepare(self._records(context, rows), context), folder)
-            with kafka_errors(settings):
-                producer = Producer({**defaults, **settings, "queue.buffering.max.kbytes": 2**31 - 1})
+            with connection.errors():
+                producer = Producer({**defaults, **connection.settings, "queue.buffering.max.kbytes": 2**31 - 1})
                 for chunk in (chunk for file in files for chunk in pq.ParquetFile(file).iter_batches(_ROWS_PER_FLUSH)):
                     if chunk["topic"].null_count:
                         raise HeadraceError("KAFKA_NULL_TOPIC_IN_DATA", "A row has NULL as its topic.")

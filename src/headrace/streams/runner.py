@@ -63,12 +63,14 @@ def output_mode(context: QueryContext, stream: Stream) -> Mode:
 
 def backlog_of(context: QueryContext, stream: Stream) -> Backlog:
     """What the checkpoint does not hold as loaded. Writes nothing."""
-    positions, total = Checkpoint(stream.checkpoint).done.positions, Backlog()
+    done, total = Checkpoint(stream.checkpoint).done, Backlog()
     with closing(StreamPlan(context, stream)) as plan:
-        _check_sources(plan, positions)
+        if done.batch_id:
+            _check_sources(plan, done.positions)
         for key, source in plan.sources.items():
             source.attach(stream.checkpoint / "sources" / key)
-            total += source.backlog(source.discover(positions[key])) if positions else source.first_backlog()
+            position = done.positions.get(key)
+            total += source.first_backlog() if position is None else source.backlog(source.discover(position))
     return total
 
 
@@ -87,15 +89,20 @@ class Run:
     ) -> None:
         self._context, self._stream, self._sink, self._plan = context, stream, sink, plan
         self.checkpoint = checkpoint
-        _check_sources(plan, checkpoint.done.positions)
-        for key, source in plan.sources.items():
-            source.attach(checkpoint.folder / "sources" / key)
-        if checkpoint.is_new:
-            checkpoint.save(Step(positions={key: source.start() for key, source in plan.sources.items()}))
-        elif checkpoint.planned:
+        if checkpoint.planned:
             has_landed = sink.has_taken(context, checkpoint.id, checkpoint.done.batch_id)
             if has_landed is not None:
                 checkpoint.save(checkpoint.planned if has_landed else checkpoint.done)
+        for key, source in plan.sources.items():
+            source.attach(checkpoint.folder / "sources" / key)
+        known = checkpoint.done.positions
+        if checkpoint.done.batch_id or checkpoint.planned:
+            _check_sources(plan, known)
+            return
+        # Until a batch has been taken, the query is free to change its sources.
+        first = {key: source.start(known.get(key)) for key, source in plan.sources.items()}
+        if first != known:
+            checkpoint.save(Step(positions=first))
 
     def repeat(self, seconds: float, stop: threading.Event) -> Iterator[Progress]:
         while not stop.is_set():
@@ -158,7 +165,7 @@ class Run:
 
 
 def _check_sources(plan: StreamPlan, positions: Mapping[str, Position]) -> None:
-    if not positions or positions.keys() == plan.sources.keys():
+    if positions.keys() == plan.sources.keys():
         return
     new = [source for key, source in plan.sources.items() if key not in positions]
     if len(positions) == len(plan.sources) and all(source.kind == "delta" for source in new):

@@ -3,29 +3,22 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from pyspark.sql.connect.proto import Relation
 
 from headrace.errors import HeadraceError
-from headrace.lake.data_files import DataFile
 from headrace.lake.entries import Family
 from headrace.lake.features import stored_properties
 from headrace.lake.snapshot import Snapshot, find_snapshot
 from headrace.plans.names import Name
 from headrace.query.context import QueryContext
 from headrace.query.tables import find_table, is_path
-from headrace.query.writing.compact import compact
+from headrace.query.writing.compact import compact_if_due
 from headrace.query.writing.save import Save, add_rows
 from headrace.query.writing.table_write import TableWrite, writing
 from headrace.streams.model import Batch
-
-_BATCHES_PER_COMPACTION = 8
-_MANY_FILES = 12
-_SMALL_BYTES = 256 << 10
-_COMPACTS = ("delta.autoOptimize.autoCompact", "pipelines.autoOptimize.managed")
 
 
 @dataclass(frozen=True)
@@ -79,8 +72,7 @@ class TableSink(Sink):
             parameters = {"outputMode": batch.mode.capitalize(), "queryId": batch.stream_id, "epochId": str(batch.id)}
             note = {"userMetadata": self.how.user_metadata} if self.how.user_metadata else None
             write.commit("STREAMING UPDATE", parameters, info=note)
-        if batch.id % _BATCHES_PER_COMPACTION == _BATCHES_PER_COMPACTION - 1 and _small_files(write):
-            self._compact(context)
+            compact_if_due(write)
         return Written(transaction.rows_in(transaction.added), result if self.load else None)
 
     def has_taken(self, context: QueryContext, stream_id: str, batch_id: int) -> bool:
@@ -90,12 +82,6 @@ class TableSink(Sink):
         if is_path(self.name):
             return self._snapshot(context) is None
         return context.catalog.find(Family.TABLE, context.complete(self.name)) is None
-
-    def _compact(self, context: QueryContext) -> None:
-        """Keeps the cost of reading the table from growing with the number of batches."""
-        with writing(context, self.name, may_create=True, pipeline=self.pipeline) as write:
-            compact(write, _small_files(write))
-            write.commit("OPTIMIZE", {"auto": "true"}, data_change=False)
 
     def _snapshot(self, context: QueryContext) -> Snapshot | None:
         name = self.name
@@ -114,17 +100,6 @@ class FunctionSink(Sink):
 
     def write(self, context: QueryContext, batch: Batch) -> Written:
         return Written(result=self.function(batch.rows, batch.id))
-
-
-def _small_files(write: TableWrite) -> list[DataFile]:
-    """Those of the partitions that have many."""
-    if not write.snapshot or any(write.definition.properties.get(key, "").lower() == "false" for key in _COMPACTS):
-        return []
-    partitions = defaultdict(list)
-    for file in write.snapshot.files:
-        if file.size < _SMALL_BYTES:
-            partitions[frozenset(file.partition.items())].append(file)
-    return [file for files in partitions.values() if len(files) >= _MANY_FILES for file in files]
 
 
 def _has_marker(snapshot: Snapshot | None, stream_id: str, batch_id: int) -> bool:

@@ -49,7 +49,7 @@ def read_source(context: QueryContext, read: Read, shape_only: bool) -> Relation
         from headrace.streams.sources.kafka import KafkaSource
 
         return KafkaSource(context, read).whole(context.scratch.new_folder())
-    if kind == "kafka" or (read.is_streaming and kind not in ("", "delta")):
+    if kind == "kafka" or (shape_only and read.is_streaming and kind not in ("", "delta")):
         return open_source(context, read, _checkpoint.get()).no_rows()
     return None
 

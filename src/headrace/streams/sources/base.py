@@ -35,8 +35,8 @@ class Source(ABC):
         """The source's columns. Writes nothing."""
 
     @abstractmethod
-    def start(self) -> Position:
-        """Where a new stream begins."""
+    def start(self, earlier: Position | None = None) -> Position:
+        """Where a stream begins that has taken no batch yet. `earlier` is where its last run was to begin."""
 
     @abstractmethod
     def discover(self, position: Position) -> Position:

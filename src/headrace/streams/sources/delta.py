@@ -72,9 +72,11 @@ class DeltaSource(Source):
             return versions.changed_rows(self._context, self._latest, [])
         return file_rows(self._context.engine, self._latest.path, self._latest.definition, ())
 
-    def start(self) -> Position:
+    def start(self, earlier: Position | None = None) -> Position:
         latest, options = self._latest, self._options
         version, timestamp = options.text("startingVersion"), options.text("startingTimestamp")
+        if earlier and (version or "").lower() == "latest":
+            return earlier
         if version is not None and timestamp is not None:
             message = "Give startingVersion or startingTimestamp, not both."
             raise HeadraceError("DELTA_STARTING_VERSION_AND_TIMESTAMP_BOTH_SET", message)

@@ -54,8 +54,8 @@ class FilesSource(Source):
         schema = self._schema or self._stored_schema() or self._first_schema(self._files.list())
         return staged_rows(self._context, self._read, [], schema)
 
-    def start(self) -> Position:
-        return {"ledger": 0 if self._includes_existing else self._ledger.append(0, self._files.list())}
+    def start(self, earlier: Position | None = None) -> Position:
+        return earlier or {"ledger": 0 if self._includes_existing else self._ledger.append(0, self._files.list())}
 
     def discover(self, position: Position) -> Position:
         unknown, self._loaded_length = (self._loaded_length, position["ledger"]), position["ledger"]

@@ -23,7 +23,7 @@ from headrace.plans.types import parse_schema
 from headrace.query.context import QueryContext
 from headrace.query.options import Options
 from headrace.query.scans import parquet_rows
-from headrace.streams.kafka_client import client_settings, invalid, kafka_errors
+from headrace.streams.kafka_client import Connection, invalid
 from headrace.streams.model import Backlog
 from headrace.streams.sources.base import Position, Reading, Source
 
@@ -47,7 +47,8 @@ class KafkaSource(Source):
     def __init__(self, context: QueryContext, read: Read) -> None:
         self._context = context
         self._options = options = Options(read.data_source.options)
-        self._settings, self._seconds = client_settings(context, read.data_source.options)
+        self._connection = Connection(context, read.data_source.options)
+        self._seconds = self._connection.seconds
         selectors = {name: value for name in _SELECTORS if (value := options.text(name))}
         if len(selectors) != 1:
             raise invalid("Give exactly one of the options subscribe, subscribePattern and assign.")
@@ -67,8 +68,8 @@ class KafkaSource(Source):
     def no_rows(self) -> Relation:
         return parquet_rows(self._context.engine, [], self._schema)
 
-    def start(self) -> Position:
-        return self._chosen("starting", "latest")
+    def start(self, earlier: Position | None = None) -> Position:
+        return self._chosen("starting", "latest") if earlier is None else earlier
 
     def discover(self, position: Position) -> Position:
         """A partition that is new since the stream began is read from its first record."""
@@ -98,7 +99,7 @@ class KafkaSource(Source):
             return Reading(self.no_rows(), 0)
         folder.mkdir(parents=True)
         file, arrow, count = folder / "records.parquet", to_arrow_schema(self._schema, timezone="UTC"), 0
-        with kafka_errors(self._settings), pq.ParquetWriter(file, arrow) as writer:
+        with self._connection.errors(lambda: self._consumer), pq.ParquetWriter(file, arrow) as writer:
             for rows in self._row_groups(wanted):
                 arrays = [
                     pa.array(column, field.type) for column, field in zip(zip(*rows, strict=True), arrow, strict=True)
@@ -130,11 +131,11 @@ class KafkaSource(Source):
             "fetch.wait.max.ms": 50,
         }
         fixed = {"enable.auto.commit": False, "enable.partition.eof": True, "auto.offset.reset": "error"}
-        return Consumer({**defaults, **self._settings, **fixed})
+        return Consumer({**defaults, **self._connection.settings, **fixed})
 
     def _ranges(self) -> dict[str, tuple[int, int]]:
         """Each chosen partition's first offset, and the one after its last."""
-        with kafka_errors(self._settings):
+        with self._connection.errors(lambda: self._consumer):
             topics = self._consumer.list_topics(timeout=self._seconds).topics
             keys = self._partitions({name: sorted(topic.partitions) for name, topic in topics.items()})
             return {key: self._consumer.get_watermark_offsets(_partition(key), timeout=self._seconds) for key in keys}
@@ -170,7 +171,7 @@ class KafkaSource(Source):
         return {key: ranges[key][offset] if offset in (_EARLIEST, _LATEST) else offset for key, offset in given.items()}
 
     def _at_times(self, times: Mapping[str, int], ranges: Mapping[str, tuple[int, int]], side: str) -> Position:
-        with kafka_errors(self._settings):
+        with self._connection.errors(lambda: self._consumer):
             asked = [_partition(key, moment) for key, moment in times.items()]
             found = {
                 _key(at.topic, at.partition): at.offset for at in self._consumer.offsets_for_times(asked, self._seconds)

@@ -36,8 +36,8 @@ class RateSource(Source):
     def no_rows(self) -> Relation:
         return self._rows(0, 0, 0, 0)
 
-    def start(self) -> Position:
-        return {"since": time.time_ns() // 1000, "seconds": 0, "value": 0}
+    def start(self, earlier: Position | None = None) -> Position:
+        return earlier or {"since": time.time_ns() // 1000, "seconds": 0, "value": 0}
 
     def discover(self, position: Position) -> Position:
         self._seconds = (time.time_ns() // 1000 - position["since"]) // _MICROSECONDS

@@ -1,0 +1,93 @@
+"""A real Apache Kafka broker on the loopback interface, fetched from Maven Central by the Ivy that Spark ships."""
+
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+
+from filelock import FileLock
+
+from headrace.engine.spark_install import require_java, spark_installation
+
+KAFKA = ("org.apache.kafka", "kafka_2.13", "4.1.1")
+_START_SECONDS = 180
+
+
+@contextmanager
+def running_broker(folder):
+    """Gives the address of a one-node KRaft cluster, and of its listener that asks for the login test/test-secret."""
+    plain, secured, controller = _free_addresses(3)
+    settings = {
+        "process.roles": "broker,controller",
+        "node.id": 1,
+        "controller.quorum.voters": f"1@{controller}",
+        "controller.listener.names": "CONTROLLER",
+        "listeners": f"PLAINTEXT://{plain},SASL_PLAINTEXT://{secured},CONTROLLER://{controller}",
+        "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT",
+        "sasl.enabled.mechanisms": "PLAIN",
+        "listener.name.sasl_plaintext.plain.sasl.jaas.config": (
+            'org.apache.kafka.common.security.plain.PlainLoginModule required user_test="test-secret";'
+        ),
+        "log.dirs": folder / "logs",
+        "log.retention.ms": -1,
+        "offsets.topic.replication.factor": 1,
+        "offsets.topic.num.partitions": 1,
+        "transaction.state.log.replication.factor": 1,
+        "transaction.state.log.min.isr": 1,
+        "transaction.state.log.num.partitions": 1,
+    }
+    properties, log = folder / "server.properties", folder / "broker.log"
+    properties.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+    java = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", _class_path()]
+    cluster = ["--cluster-id", "aGVhZHJhY2UtdGVzdHMtMQ", "--config", properties]
+    subprocess.run([*java, "kafka.tools.StorageTool", "format", *cluster], check=True)
+    with (
+        log.open("w") as output,
+        subprocess.Popen([*java, "kafka.Kafka", properties], stdout=output, stderr=output) as broker,
+    ):
+        try:
+            deadline = time.monotonic() + _START_SECONDS
+            while not _accepts(plain):
+                assert broker.poll() is None and time.monotonic() < deadline, log.read_text()
+                time.sleep(0.2)
+            yield plain, secured
+        finally:
+            broker.kill()
+
+
+def _class_path():
+    require_java()
+    spark = spark_installation()
+    spark.install()
+    cache = spark.folder.parent / "kafka"
+    cache.mkdir(exist_ok=True)
+    listing = cache / f"{KAFKA[-1]}.classpath"
+    with FileLock(cache / "fetch.lock"):
+        if not listing.exists():
+            [ivy] = spark.environment.glob("lib/*/site-packages/pyspark/jars/ivy-*.jar")
+            places = [
+                "-settings",
+                spark.delta_settings["spark.jars.ivySettings"],
+                "-cache",
+                cache,
+                "-cachepath",
+                listing,
+            ]
+            subprocess.run(
+                ["java", "-jar", ivy, "-warn", "-confs", "default", "-dependency", *KAFKA, *places], check=True
+            )
+    return listing.read_text().strip()
+
+
+def _free_addresses(count):
+    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    addresses = [f"127.0.0.1:{each.getsockname()[1]}" for each in sockets]
+    for each in sockets:
+        each.close()
+    return addresses
+
+
+def _accepts(address):
+    host, port = address.split(":")
+    with socket.socket() as probe:
+        return probe.connect_ex((host, int(port))) == 0
