@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-import pyarrow.compute as pc
 from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Relation
 
@@ -25,6 +24,7 @@ from headrace.views.deltas import Delta
 from headrace.views.model import Obstacle, View
 from headrace.views.workbench import (
     WEIGHT,
+    Kept,
     Match,
     Workbench,
     having_weight,
@@ -37,6 +37,8 @@ from headrace.views.workbench import (
 
 #: Given the write, the rows that were computed, and whether they are the whole view.
 Check = Callable[[TableWrite, Relation, bool], None]
+
+_FEW_ROWS = 100_000
 
 
 class Disagreement(Exception):
@@ -72,68 +74,71 @@ class Target:
         write, columns = self._write, self._columns
         rows = self._conformed(delta.rows, carried={WEIGHT: len(self._schema)})
         if not delta.has_deletes:
-            return self._finish(self._stage(pick(rows, columns)))
-        if not (change := self._bench.netted(rows, relaxed_schema(write.definition.schema))):
-            return Counts()
-        inserts = pick(r.where(one_by_one(change), having_weight(">")), columns) if change.weights[1] > 0 else None
-        if change.weights[0] > 0:
-            return self._finish(self._stage(inserts) if inserts else [])
-        deletes = self._kept(r.where(change.rows, having_weight("<")))
-        if self._view.keep:
-            change = self._bench.keep(deletes, change.schema)
-        weights = change.values(WEIGHT) if change else None
-        if not weights or not (expected := -pc.sum(pc.filter(weights, pc.less(weights, 0)), min_count=0).as_py()):
-            return self._finish(self._stage(inserts) if inserts else [])
-        match = Match(change, columns, having_weight("<"))
-        added = self._stage(inserts) if inserts else []
+            return self._append(self._stage(pick(rows, columns)))
+        change = self._bench.netted(rows, relaxed_schema(write.definition.schema))
+        if self._check and change.counts[0]:
+            self._check(write, self._side(change, ">"), False)
+        if change and self._view.keep:
+            change = self._bench.keep(self._kept(change.rows), change.schema)
+        counts = Counts(*change.counts)
+        if not counts.deleted:
+            return self._append(write.stage(self._side(change, ">")) if counts.inserted else [])
+        match, rows_in = Match(change, columns, having_weight("<")), write.transaction.rows_in
         removed = self._bench.files_with(write.transaction.files, write.rows, match)
-        copied = write.write_files(marks.bound(match.outside(write.rows(removed)))) if removed else []
-        rows_in = write.transaction.rows_in
-        if rows_in(removed) - rows_in(copied) > expected:  # Only some of a row's duplicates go.
-            left = net(r.union([weighing(match.among(write.rows(removed)), columns, 1), deletes]), columns)
-            copied += write.write_files(pick(repeated(r.where(left, having_weight(">")), columns), columns))
-        if rows_in(removed) - rows_in(copied) != expected:
+        former, wanted = write.rows(removed), rows_in(removed) - counts.deleted + counts.inserted
+        added = self._rewrite(r.union([match.outside(former), self._side(change, ">")]), wanted)
+        if rows_in(added) < wanted:  # Only some of a row's duplicates go.
+            deletes = r.where(change.rows, having_weight("<"))
+            left = net(r.union([weighing(match.among(former), columns, 1), deletes]), columns)
+            added += write.write_files(pick(repeated(r.where(left, having_weight(">")), columns), columns))
+        if rows_in(added) != wanted:
             raise Disagreement
-        return self._finish(added, removed, copied, pick(repeated(deletes, columns), columns))
+        self._exchange(removed, added, self._side(change, "<"), self._side(change, ">"))
+        return counts
 
     def replace(self, touched: Match, rows: Relation, key_columns: Columns) -> Counts:
         """Puts `rows` in the place of those that have the touched keys, in the table's `key_columns`."""
-        write = self._write
-        match = replace(touched, columns=key_columns, own=touched.columns)
-        added = self._stage(self._conformed(rows))
-        removed = (
-            self._bench.files_with(write.transaction.files, write.rows, match)
-            if key_columns
-            else write.transaction.files
-        )
-        copied = write.write_files(marks.bound(match.outside(write.rows(removed)))) if removed and key_columns else []
-        if write.transaction.rows_in(copied) == write.transaction.rows_in(removed):
-            return self._finish(added)
-        return self._finish(added, removed, copied, match.among(write.rows(removed)))
+        write, rows_in = self._write, self._write.transaction.rows_in
+        match, new = replace(touched, columns=key_columns, own=touched.columns), self._stage(self._conformed(rows))
+        removed = self._bench.files_with(write.transaction.files, write.rows, match)
+        former = write.rows(removed)
+        copied = self._rewrite(match.outside(former), rows_in(removed)) if removed and key_columns else []
+        if not (deleted := rows_in(removed) - rows_in(copied)):
+            return self._append(new)
+        self._exchange(removed, [*copied, *new], match.among(former), write.rows(new))
+        return Counts(rows_in(new), deleted)
 
-    def _finish(
-        self,
-        added: Sequence[DataFile],
-        removed: Sequence[DataFile] = (),
-        copied: Sequence[DataFile] = (),
-        deleted: Relation | None = None,
-    ) -> Counts:
-        write, transaction = self._write, self._write.transaction
-        if deleted and write.definition.is_on(keys.CHANGE_FEED):
-            feed = {"delete": deleted, "insert": write.rows(added)}
+    def _side(self, change: Kept, comparison: str) -> Relation:
+        return pick(r.where(one_by_one(change), having_weight(comparison)), self._columns)
+
+    def _rewrite(self, rows: Relation, count: int) -> list[DataFile]:
+        """Few rows go into one file, so that refreshes do not scatter a small view."""
+        return self._write.checked(self._write.write_files(marks.bound(rows), together=count <= _FEW_ROWS))
+
+    def _append(self, files: Sequence[DataFile]) -> Counts:
+        self._write.transaction.add(files)
+        return Counts(self._write.transaction.rows_in(files))
+
+    def _exchange(
+        self, removed: Sequence[DataFile], added: Sequence[DataFile], deleted: Relation, inserted: Relation
+    ) -> None:
+        write = self._write
+        if write.definition.is_on(keys.CHANGE_FEED):
+            feed = {"delete": deleted, "insert": inserted}
             parts = [r.with_columns(rows, {CHANGE_TYPE.name: e.literal(change)}) for change, rows in feed.items()]
-            transaction.change_files += write.write_files(r.union(parts), change_data=True)
-        transaction.add([*copied, *added])
-        transaction.remove(removed)
-        return Counts(transaction.rows_in(added), transaction.rows_in(removed) - transaction.rows_in(copied))
+            write.transaction.change_files += write.write_files(r.union(parts), change_data=True)
+        write.transaction.add(added)
+        write.transaction.remove(removed)
 
     def _stage(self, rows: Relation, *, is_whole: bool = False) -> list[DataFile]:
-        if self._check:
-            kept = self._bench.keep(rows, relaxed_schema(self._write.definition.schema))
-            if kept or is_whole:
-                self._check(self._write, kept.rows, is_whole)
-            rows = kept.rows
-        return self._write.stage(self._kept(rows))
+        """The rows are written once unless some are to be left out."""
+        write = self._write
+        files = write.write_files(rows if self._check else self._kept(rows))
+        if self._check and (files or is_whole):
+            self._check(write, write.rows(files), is_whole)
+            if self._view.keep and files:
+                files = write.write_files(self._kept(write.rows(files)))
+        return write.checked(files)
 
     def _kept(self, rows: Relation) -> Relation:
         return r.where(rows, self._view.keep) if self._view.keep else rows
@@ -160,6 +165,11 @@ def visible_keys(view: View, circuit: Circuit, definition: Definition) -> Column
         if relaxed(column.dataType) == circuit.schema[position].dataType and not is_altered:
             unaltered[circuit.outputs[position]] = name
     return tuple(unaltered[key] for key in root.keyed.keys) if set(root.keyed.keys) <= unaltered.keys() else None
+
+
+def kept_apart(view: View, circuit: Circuit, definition: Definition) -> list[Stored]:
+    """The stored operators that need files of their own."""
+    return circuit.stored if visible_keys(view, circuit, definition) is None else circuit.stored[:-1]
 
 
 def check_repeatable(view: View, schema: t.StructType, definition: Definition) -> None:

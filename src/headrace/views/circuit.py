@@ -10,6 +10,7 @@ from pyspark.sql.connect import proto
 from pyspark.sql.connect.proto import Relation
 from pyspark.util import PythonEvalType
 
+from headrace.lake.definition import stored_columns
 from headrace.plans.lowering import lower
 from headrace.plans.types import contains_type
 from headrace.views.algebra import (
@@ -90,16 +91,17 @@ def circuit_of(expanded: Relation, shapes: Shapes, functions: list[proto.PythonU
 
 def is_comparable(schema: t.StructType) -> bool:
     """Whether rows can be grouped and matched by all their columns."""
-    return not contains_type(schema, (*_INCOMPARABLE, *_UNSTORABLE))
+    return is_storable(schema) and not contains_type(schema, _INCOMPARABLE)
 
 
 def is_storable(schema: t.StructType) -> bool:
-    return not contains_type(schema, _UNSTORABLE)
+    stored = stored_columns(schema)
+    return bool(stored.fields) and not contains_type(stored, _UNSTORABLE)
 
 
 def _check_storable(node: Stored, shapes: Shapes) -> None:
     if not is_storable(shapes.of(node)):
-        raise Obstacle("An aggregate or window gives a type that cannot be kept, such as an interval or a bare NULL.")
+        raise Obstacle("An aggregate or window gives a type that cannot be kept, such as an interval.")
     if not node.keyed.keys and not isinstance(node.keyed, Aggregate) and _reads_source(node.keyed):
         raise Obstacle("A LIMIT, or a window without PARTITION BY, depends on every row of a source.")
 

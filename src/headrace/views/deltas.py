@@ -89,7 +89,7 @@ class Evaluator:
         if not delta or delta.is_net or not delta.has_deletes or not is_comparable(self._shapes.of(node)):
             return delta
         netted = self._bench.netted(delta.rows, self._shapes.of(node))
-        return Delta(one_by_one(netted), netted.weights[0] < 0, is_net=True) if netted else None
+        return Delta(one_by_one(netted), bool(netted.counts[1]), is_net=True) if netted else None
 
     def redone(self, node: Stored, delta: Delta | None) -> tuple[Match, Relation] | None:
         """The keys that a change of the keyed operator's input touches, and all the node's rows for them."""
@@ -161,7 +161,7 @@ class Evaluator:
     def _replace(self, node: Stored, touched: Match, renew: Callable[[Relation], Relation]) -> Delta | None:
         """Stores, in the place of the matching rows, what `renew` makes of them."""
         files, read = self._before[node.name], partial(self._read, node)
-        rewritten = self._bench.files_with(files, read, touched) if touched.columns else list(files)
+        rewritten = self._bench.files_with(files, read, touched)
         old = touched.among(read(rewritten))
         new = self._store(node, renew(old))
         rewritten += [file for pile in piled_up(files) for file in pile if file not in rewritten]

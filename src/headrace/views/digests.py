@@ -12,6 +12,13 @@ from headrace.plans import walk
 
 #: `spark.sql("... {df}", df=df)` calls its frames so, with a random suffix.
 _FRAME = "_pyspark_connect_temp_view_"
+_WITH_PLAN_ID = (
+    proto.RelationCommon,
+    proto.SubqueryExpression,
+    proto.Expression.UnresolvedAttribute,
+    proto.Expression.UnresolvedStar,
+    proto.Expression.UnresolvedRegex,
+)
 
 
 def digest(*parts: str | bytes) -> str:
@@ -28,8 +35,8 @@ def plan_digest(plan: Message) -> str:
     variables: dict[str, int] = {}
     frames: dict[str, int] = {}
     for part in messages(plan):
-        if "plan_id" in part.DESCRIPTOR.fields_by_name and (plan_id := getattr(part, "plan_id")):  # noqa: B009
-            setattr(part, "plan_id", ids.setdefault(plan_id, len(ids) + 1))  # noqa: B010
+        if isinstance(part, _WITH_PLAN_ID) and any(field.name == "plan_id" for field, _ in part.ListFields()):
+            part.plan_id = ids.setdefault(part.plan_id, len(ids))
         if isinstance(part, proto.RelationCommon):
             part.ClearField("source_info")
             part.ClearField("origin")

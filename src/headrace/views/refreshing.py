@@ -9,7 +9,7 @@ from pyspark.sql.connect.proto import Relation
 
 from headrace.engine.conditions import EngineError
 from headrace.errors import HeadraceError
-from headrace.lake.entries import Family, Kind
+from headrace.lake.entries import Entry, Family, Kind
 from headrace.lake.snapshot import find_snapshot
 from headrace.plans import expressions as e
 from headrace.plans import relations, walk
@@ -21,7 +21,7 @@ from headrace.query.writing.compact import compact_if_due
 from headrace.query.writing.table_write import TableWrite, writing
 from headrace.views import state as state_files
 from headrace.views.algebra import Stored
-from headrace.views.applying import Check, Counts, Disagreement, Target, visible_keys
+from headrace.views.applying import Check, Counts, Disagreement, Target, kept_apart, visible_keys
 from headrace.views.circuit import Circuit
 from headrace.views.deltas import Delta, Evaluator
 from headrace.views.model import Obstacle, Policy, Reason, Refreshed, RefreshPlan, Technique, View
@@ -129,13 +129,12 @@ def _recompute(write: TableWrite, survey: Survey, plan: RefreshPlan, check: Chec
 
 def _recompute_with_state(write: TableWrite, survey: Survey, circuit: Circuit, target: Target) -> _Outcome | None:
     """None if there is nothing to store. Otherwise the view's rows are made from what is stored, so the two agree."""
-    is_view_itself = visible_keys(survey.view, circuit, write.definition) is not None
-    if not (stored := circuit.stored[: -1 if is_view_itself else None]):
+    if not (stored := kept_apart(survey.view, circuit, write.definition)):
         return None
     evaluator = Evaluator(Workbench(write), survey.shapes, {}, {})
     for node in stored:
         evaluator.fill(node)
-    rows = evaluator.rows(circuit.root.inputs[0] if is_view_itself else circuit.root)
+    rows = evaluator.rows(circuit.root.inputs[0] if circuit.root in set(circuit.stored) - set(stored) else circuit.root)
     return _Outcome(target.overwrite(_outputs(circuit, rows)), evaluator.after, circuit.layout)
 
 
@@ -166,7 +165,7 @@ def _tapped(rows: Relation, view: View) -> Relation:
 
 
 def _commit(write: TableWrite, survey: Survey, plan: RefreshPlan, outcome: _Outcome) -> None:
-    view, counts, listed = survey.view, outcome.counts, write.entry if write.is_listed else None
+    counts = outcome.counts
     record = Record(
         fingerprint=survey.fingerprint,
         sources={key: mark_of(source) for key, source in survey.finder.sources.items()},
@@ -176,13 +175,7 @@ def _commit(write: TableWrite, survey: Survey, plan: RefreshPlan, outcome: _Outc
         state=state_files.listed(outcome.state),
         schemas=survey.shapes.answers,
     )
-    assert write.entry is not None
-    if not plan.incremental:
-        entry = write.entry.having(kind=Kind.MATERIALIZED_VIEW)
-        write.entry = view.describe(entry, write.definition) if view.describe else entry
-    if listed and listed != (described := write.entry):
-        # Before the rows, so that no new row is ever read without the masks that were declared for it.
-        write.context.catalog.change(Family.TABLE, listed.name, lambda now: described.having(grants=now.grants))
+    _describe(write, survey.view)
     metrics = {
         "numOutputRows": write.transaction.rows_in(write.transaction.added),
         "numTargetRowsInserted": counts.inserted,
@@ -192,3 +185,15 @@ def _commit(write: TableWrite, survey: Survey, plan: RefreshPlan, outcome: _Outc
     write.commit(operation, {"technique": plan.technique}, metrics, info=attach(record, write.transaction))
     state_files.sweep(outcome.state, write.table.path)
     compact_if_due(write)
+
+
+def _describe(write: TableWrite, view: View) -> None:
+    """Before the commit, so that no new row is ever read without the masks that were declared for it."""
+
+    def described(entry: Entry) -> Entry:
+        return (view.describe(entry, write.definition) if view.describe else entry).having(kind=Kind.MATERIALIZED_VIEW)
+
+    assert write.entry is not None
+    stored, write.entry = write.entry, described(write.entry)
+    if write.is_listed and write.entry != stored:
+        write.context.catalog.change(Family.TABLE, stored.name, described)

@@ -50,6 +50,8 @@ class Subqueries:
         aggregate = inner.total
         if not aggregate or len(inner.outputs) != 1 or (inner.correlated and not aggregate.size):
             raise Obstacle("A scalar subquery is not a sum, count, average, minimum or maximum of its rows.")
+        if not inner.correlated:
+            return join(node, inner.node, "LEFT_OUTER", []), inner.outputs[0]
         # What is computed from the aggregate comes after the join, so that a count with no match is 0.
         steps, step = [], inner.node
         while step is not aggregate:

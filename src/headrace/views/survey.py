@@ -13,7 +13,7 @@ from headrace.plans.names import Name
 from headrace.plans.types import relaxed_schema
 from headrace.query.binding import bind
 from headrace.query.context import QueryContext
-from headrace.views.applying import check_repeatable, visible_keys
+from headrace.views.applying import check_repeatable, kept_apart, visible_keys
 from headrace.views.circuit import Circuit, circuit_of, is_comparable
 from headrace.views.fingerprint import ingredients_of
 from headrace.views.model import Obstacle, Reason, RefreshPlan, Technique, View
@@ -101,9 +101,11 @@ class Survey:
         circuit = self.circuit_for(definition)
         if self.record.failure:
             raise Obstacle(self.record.failure)
-        if circuit.stored and (
-            self.record.layout != circuit.layout or not is_intact(state_in(self.record), self.snapshot.path)
-        ):
+        names, state = {node.name for node in kept_apart(self.view, circuit, definition)}, state_in(self.record)
+        is_usable = (
+            self.record.layout == circuit.layout and names == state.keys() and is_intact(state, self.snapshot.path)
+        )
+        if names and not is_usable:
             raise Obstacle(
                 "What the last refresh kept for its aggregates and windows is gone.", Reason.CHANGE_SET_MISSING
             )

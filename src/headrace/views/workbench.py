@@ -15,6 +15,7 @@ from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Relation
 
 from headrace.lake.data_files import DataFile
+from headrace.lake.definition import stored_columns
 from headrace.plans import expressions as e
 from headrace.plans import relations as r
 from headrace.plans.expressions import Expression
@@ -49,10 +50,16 @@ class Kept:
         return pa.concat_tables(pq.ParquetFile(file).read([column]) for file in self.files)[0]
 
     @cached_property
-    def weights(self) -> tuple[int, int]:
-        """The least and the greatest."""
-        bounds = pc.min_max(self.values(WEIGHT)).as_py()
-        return bounds["min"], bounds["max"]
+    def weights(self) -> dict[int, int]:
+        """How many rows have each weight."""
+        counted = pc.value_counts(self.values(WEIGHT)).to_pylist() if self else []
+        return {one["values"]: one["counts"] for one in counted}
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        """How many rows came, and how many went."""
+        totals = [weight * rows for weight, rows in self.weights.items()]
+        return sum(total for total in totals if total > 0), -sum(total for total in totals if total < 0)
 
 
 class Workbench:
@@ -62,6 +69,8 @@ class Workbench:
 
     def keep(self, rows: Relation, schema: t.StructType) -> Kept:
         engine = self.context.engine
+        if (names := stored_columns(schema).names) != schema.names:
+            rows = pick(rows, names)
         written = engine.write_parquet(prepare(marks.bound(rows), self.context), self.write.new_folder())
         files = tuple(file for file in written if pq.read_metadata(file).num_rows)
         return Kept(files, parquet_rows(engine, files, schema), schema)
@@ -77,7 +86,7 @@ class Workbench:
         self, files: Sequence[DataFile], read: Callable[[Sequence[DataFile]], Relation], keys: Match
     ) -> list[DataFile]:
         """At least those that hold a matching row."""
-        if len(files) <= 1 or sum(file.size for file in files) <= _FEW_BYTES:
+        if not keys.columns or len(files) <= 1 or sum(file.size for file in files) <= _FEW_BYTES:
             return list(files)
         reads = [pick(read([file]), (*keys.columns, _FILE), {_FILE: e.literal(n)}) for n, file in enumerate(files)]
         numbers: list[int] = []
@@ -149,7 +158,7 @@ def repeated(rows: Relation, columns: Columns) -> Relation:
 
 
 def one_by_one(netted: Kept) -> Relation:
-    is_single = netted.weights[0] >= -1 and netted.weights[1] <= 1
+    is_single = netted.weights.keys() <= {-1, 1}
     return netted.rows if is_single else repeated(netted.rows, tuple(netted.schema.names[:-1]))
 
 

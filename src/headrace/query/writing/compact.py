@@ -35,7 +35,7 @@ def compact(write: TableWrite, files: Iterable[DataFile], zorder_by: Sequence[st
     for group in _groups(files, whole_partitions=bool(zorder_by)):
         rows = _in_z_order(write.rows(group), zorder_by, write) if zorder_by else write.rows(group)
         single = Relation(repartition=proto.Repartition(input=rows, num_partitions=1, shuffle=False))
-        write.transaction.add(write.write_files(rows if zorder_by else single))
+        write.transaction.add(write.write_files(rows) if zorder_by else write.write_files(single, together=True))
         write.transaction.remove(group)
 
 

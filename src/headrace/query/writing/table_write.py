@@ -76,14 +76,18 @@ class TableWrite:
             self.advance_identities(files)
         return files
 
-    def write_files(self, rows: Relation, *, change_data: bool = False) -> list[DataFile]:
-        """As `stage`, for rows that need no check. Change data has `_change_type` after the table's columns."""
+    def write_files(self, rows: Relation, *, change_data: bool = False, together: bool = False) -> list[DataFile]:
+        """As `stage`, for rows that need no check. Change data has `_change_type` after the table's columns.
+
+        `together` makes one file of what the engine would deal out among several.
+        """
         definition = self.definition
         if not definition.schema.fields:
             raise HeadraceError("DELTA_EMPTY_DATA", "The rows to write need at least one column.")
         if untyped := set(definition.schema.names) - set(stored_columns(definition.schema).names):
             rows = relations.without(rows, sorted(untyped))
-        helper = {_PARTITION: _partition_key(definition)} if definition.partition_by else {}
+        helper = {_PARTITION: e.literal("all")} if together else {}
+        helper |= {_PARTITION: _partition_key(definition)} if definition.partition_by else {}
         prepared = prepare(relations.with_columns(rows, helper), self.context)
         staged = self.context.engine.write_parquet(prepared, self.new_folder(), list(helper))
         return self.take_in(staged, change_data=change_data)

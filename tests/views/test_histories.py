@@ -1,0 +1,10 @@
+"""A quick share of the random histories. `python -m tests.views.histories 5000` runs many."""
+
+import pytest
+
+from tests.views.histories import check_history
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_incremental_refresh_equals_a_recompute(session, seed):
+    assert check_history(session.context, seed).total() > 1
