@@ -221,3 +221,5 @@ a glob stays in its folder: {reader: READ_FILES, format: text, load: "{.}{.}/v/a
 a glob is not absolute: {reader: READ_FILES, format: text, load: "{/,a}", files: {a: "1"}, error: INVALID_GLOB}
 a pattern stays in its folder: {reader: COPY_INTO, format: TEXT, options: {pattern: ../v/a}, files: {a: "1"}, error: INVALID_GLOB}
 a Delta table is not read as Parquet: {reader: READ_FILES, format: parquet, files: {_delta_log/0.json: "{}"}, error: DELTA_INVALID_FORMAT}
+a long line of junk is one malformed record:
+  {format: json, schema: a int, files: {a.json: {repeat: ["", "a-", 100000, ""]}}, rows: [[null]], malformed: 1}

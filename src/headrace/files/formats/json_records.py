@@ -27,7 +27,7 @@ _ESCAPE = re.compile(r'\\(.)|"', re.DOTALL)
 #: The tokens that Spark's `allow...` options admit. Strings are among them so that nothing inside one is touched.
 _RELAXED = re.compile(
     r"""(?P<string>"(?:[^"\\]++|\\.)*+"?)|(?P<single>'(?:[^'\\]++|\\.)*+'?)|(?P<comment>//[^\n]*+|/\*.*?(?:\*/|\Z))
-    |(?P<name>[\w$@#*+-]++(?=\s*+:))|(?P<zeros>(?<![\w.+])(?<![eE]-)0+(?=\d))|[\w$@#*+]++""",
+    |(?P<name>(?<![\w$@#*+-])[\w$@#*+-]++(?=\s*+:))|(?P<zeros>(?<![\w.+])(?<![eE]-)0+(?=\d))|[\w$@#*+]++""",
     re.VERBOSE | re.DOTALL,
 )
 
