@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypeVar
 
+from google._upb import _message  # type: ignore[import-not-found,import-untyped,unused-ignore]
 from google.protobuf.message import Message
 from pyspark.sql.connect.proto import DataType, Expression, Relation, RelationCommon
 
 M = TypeVar("M", bound=Message)
+
+# Building a message parses its parts, by default to a depth of 100: a chain of fifty DataFrame calls.
+_message.SetAllowOversizeProtos(True)
 
 _LEAVES = (DataType, Expression.Literal, RelationCommon)
 

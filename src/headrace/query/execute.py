@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,9 @@ from headrace.plans import relations
 from headrace.plans.expressions import aliased, call, column, literal
 from headrace.query import marks
 from headrace.query.binding import bind
+from headrace.query.cached_frames import use_cached_frames
 from headrace.query.context import QueryContext
+from headrace.query.mends import mend
 from headrace.query.resolve import Resolver
 from headrace.query.scans import parquet_rows
 
@@ -24,14 +25,8 @@ def prepare(relation: Relation, context: QueryContext, resolver: Resolver | None
     """The plan as the engine can run it. It can be part of another plan, and is then left as it is."""
     resolver, bound = resolver or Resolver(), bind(relation, context)
     if context.cached_frames or context.checkpoints:
-        from headrace.query.cached_frames import use_cached_frames
         use_cached_frames(bound, context, resolver, store)
-    resolved = resolver.resolve(bound, context)
-    if os.environ.get("HEADRACE_MENDS"):
-        from headrace.query.mends import mend
-
-        return mend(resolved, context, shape_only=resolver.shape_only)
-    return marks.resolved(resolved)
+    return mend(resolver.resolve(bound, context), context, shape_only=resolver.shape_only)
 
 
 def schema_of(relation: Relation, context: QueryContext) -> t.StructType:

@@ -15,6 +15,7 @@ from headrace.query.context import QueryContext
 from headrace.query.mends.frames import FrameMender
 from headrace.query.mends.inference import ORACLE, Oracle
 from headrace.query.mends.passes import FOR_EMBEDDED, FOR_SPARK
+from headrace.query.mends.values import synonyms
 
 __all__ = ["mend"]
 
@@ -22,7 +23,7 @@ __all__ = ["mend"]
 def mend(resolved: Relation, context: QueryContext, *, shape_only: bool = False) -> Relation:
     """Changes the plan in place, but for parts that were prepared before."""
     engine, settings = context.engine, context.settings
-    if engine.is_embedded or _may_hold_a_path(resolved):
+    if engine.is_embedded or _may_need_databricks(resolved):
         is_ansi = settings.is_on("spark.sql.ansi.enabled")
         outer = ORACLE.set(Oracle(engine, is_ansi, shape_only, context.signatures))
         try:
@@ -32,8 +33,9 @@ def mend(resolved: Relation, context: QueryContext, *, shape_only: bool = False)
     return marks.prepared(resolved)
 
 
-def _may_hold_a_path(relation: Relation) -> bool:
-    return any(
-        ":" in node.sql.query or any(":" in value.expression_string.expression for value in walk.expressions(node))
-        for node in walk.subtree(relation)
-    )
+def _may_need_databricks(relation: Relation) -> bool:
+    nodes = list(walk.subtree(relation))
+    texts = [node.sql.query for node in nodes] + [
+        v.expression_string.expression for n in nodes for v in walk.expressions(n)
+    ]
+    return any(sign in text.lower() for text in texts for sign in (":", *synonyms.NAMES))

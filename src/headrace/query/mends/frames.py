@@ -13,7 +13,7 @@ from pyspark.sql.connect.proto import Relation
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from headrace.plans import relations, walk
-from headrace.plans.expressions import Expression
+from headrace.plans.expressions import Expression, literal
 from headrace.query import marks
 from headrace.query.file_reads import declared_schema
 from headrace.query.mends import frame_terms
@@ -23,6 +23,7 @@ from headrace.query.mends.rewriting import Output, Rewriter, is_changed
 from headrace.query.mends.scopes import Column, Scope, columns_of, joined, known
 from headrace.query.mends.selects import SqlMender
 from headrace.query.mends.syntax.unions import align_frames
+from headrace.query.mends.syntax.using_joins import by_plan, star_columns
 from headrace.query.mends.terms import LONG, Term
 
 _SAME_COLUMNS = {
@@ -82,6 +83,8 @@ class FrameMender:
         rewriter, scope = sql.rewriter, inputs[0] if len(inputs) == 1 else joined(*inputs[:2])
         match kind:
             case "project":
+                if self._passes.finishes:
+                    _spell_out_stars(node.project, scope, self._frames)
                 return _selected(_outputs(rewriter, node.project.expressions, scope), asked, scope)
             case "aggregate" if not node.aggregate.HasField("pivot"):
                 _mend_all(rewriter, (e for s in node.aggregate.grouping_sets for e in s.grouping_set), scope)
@@ -94,9 +97,12 @@ class FrameMender:
                 return asked
             case "set_op":
                 return align_frames(node.set_op, *inputs, is_mending=bool(self._passes.finishes))
+            case "collect_metrics":
+                walk.replace(node, relations.where(node.collect_metrics.input, literal(True)))
+                return scope
             case "drop":
                 return _dropped(node.drop, scope, asked)
-            case "filter" | "sort" | "join" | "lateral_join" | "collect_metrics":
+            case "filter" | "sort" | "join" | "lateral_join":
                 _mend_all(rewriter, walk.operands(node), scope)
         return scope if kind in _SAME_COLUMNS else _rearranged(node, inputs) or asked
 
@@ -119,6 +125,15 @@ def _outputs(rewriter: Rewriter, values: Iterable[Expression], scope: Scope) -> 
         if is_changed(outputs[-1].term, original):
             value.CopyFrom(frame_terms.write(outputs[-1].term))
     return outputs
+
+
+def _spell_out_stars(node: proto.Project, scope: Scope, frames: dict[int, Scope]) -> None:
+    if any(
+        value.HasField("unresolved_star") or "*" in value.expression_string.expression for value in node.expressions
+    ):
+        values = [walk.copy(new) for old in node.expressions for new in star_columns(old, scope, frames)]
+        del node.expressions[:]
+        node.expressions.extend(values)
 
 
 def _selected(outputs: Sequence[Output], asked: Scope, below: Scope) -> Scope:
@@ -173,8 +188,11 @@ def _rearranged(node: Relation, inputs: Sequence[Scope]) -> Scope | None:
         case "to_df":
             return scope.aliased(None, list(node.to_df.column_names))
         case "join":
-            is_one_sided = node.join.join_type in _ONE_SIDED
-            return joined(scope, _NO_COLUMNS if is_one_sided else inputs[1], list(node.join.using_columns))
+            using, (left, right) = list(node.join.using_columns), inputs
+            if using:
+                left = by_plan(left, using, node.join.left.common.plan_id)
+                right = by_plan(right, using, node.join.right.common.plan_id)
+            return joined(left, _NO_COLUMNS if node.join.join_type in _ONE_SIDED else right, using)
         case "with_columns_renamed":
             renames = [(pair.col_name, pair.new_col_name) for pair in node.with_columns_renamed.renames]
             return Scope(partial(_renamed, scope, renames))

@@ -11,7 +11,16 @@ from sqlglot import exp
 
 from headrace.query.mends.rewriting import Rule
 from headrace.query.mends.scopes import Scope
-from headrace.query.mends.syntax import by_all, lateral_aliases, qualify, recursion, star_except
+from headrace.query.mends.syntax import (
+    by_all,
+    having,
+    in_subqueries,
+    lateral_aliases,
+    laterals,
+    qualify,
+    recursion,
+    star_except,
+)
 from headrace.query.mends.values import (
     aggregates,
     arguments,
@@ -27,6 +36,7 @@ from headrace.query.mends.values import (
     json_values,
     patterns,
     strings,
+    synonyms,
 )
 
 SelectPass = Callable[[exp.Select, Scope], None]
@@ -40,6 +50,8 @@ class Passes:
     finishes: Sequence[Rule] = ()
     #: Given each relation as written, and a way to mend one.
     before_relation: Sequence[Callable[[Relation, recursion.Mend], None]] = ()
+    #: Given a SELECT as written.
+    before_from: Sequence[Callable[[exp.Select], None]] = ()
     #: Given a SELECT as written and the columns of its FROM.
     before_select: Sequence[SelectPass] = ()
     #: Given a SELECT whose expressions are mended, and its own columns.
@@ -56,11 +68,12 @@ def _by_operation(*tables: Iterable[tuple[Iterable[str], Rule]]) -> dict[str, li
 
 
 #: What Databricks has and Apache Spark lacks.
-FOR_SPARK = Passes(_by_operation(json_values.DATABRICKS_RULES))
+FOR_SPARK = Passes(_by_operation(json_values.DATABRICKS_RULES, synonyms.DATABRICKS_RULES))
 
 FOR_EMBEDDED = Passes(
     _by_operation(
         json_values.DATABRICKS_RULES,
+        synonyms.DATABRICKS_RULES,
         arguments.RULES,
         coercion.RULES,
         casts.RULES,
@@ -77,9 +90,12 @@ FOR_EMBEDDED = Passes(
     ),
     finishes=[distinct_casts.tell_casts_apart],
     before_relation=[recursion.unroll],
+    before_from=[laterals.as_lateral_views, having.name_subqueries],
     before_select=[
         star_except.spell_out,
         lateral_aliases.inline_aliases,
+        in_subqueries.count_members,
+        having.qualify_aggregated,
         by_all.group_by_all,
         by_all.order_by_all,
         qualify.select_sort_keys,

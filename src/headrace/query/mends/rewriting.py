@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, reduce
 
 from pyspark.sql import types as t
 from sqlglot import exp
 
+from headrace.errors import HeadraceError
 from headrace.plans.expressions import Expression
+from headrace.plans.names import Name, quote
+from headrace.plans.types import find_field
 from headrace.query.mends.functions import GENERATORS
 from headrace.query.mends.inference import generated
 from headrace.query.mends.naming import column_name
-from headrace.query.mends.scopes import Column, Scope, known
-from headrace.query.mends.terms import INT, Term
+from headrace.query.mends.scopes import Column, Scope, field_type, known
+from headrace.query.mends.terms import INT, Term, item
 
 Rule = Callable[[Term], Term]
 
@@ -39,6 +42,8 @@ class Rewriter:
     subquery: Callable[[exp.Expr, Scope], Scope]
     #: The columns of each DataFrame, for `df["name"]`.
     frames: dict[int, Scope] = field(default_factory=dict)
+    #: Whether a bare name may have to be replaced; see `Column.stands_for`.
+    has_stand_ins: bool = False
 
     def mended(self, term: Term, scope: Scope, rows: Scope | None = None) -> Term:
         """`rows` is what aggregates see, where that differs. See `is_changed`."""
@@ -58,7 +63,7 @@ class Rewriter:
             names = term.value if term.op == "alias" else ()
             return Output(term, lambda: (found := generated(value)) and Scope(found).aliased(None, names).columns, True)
         name = column_name(original)
-        if self.finishes and original.op not in ("alias", "column") and _is_ours_to_name(original, term):
+        if self.finishes and original.op != "alias" and _is_ours_to_name(original, term):
             term = Term("alias", (term,), (name,))
 
         def columns() -> list[Column]:
@@ -70,8 +75,7 @@ class Rewriter:
     def _mended(self, term: Term, scope: Scope, rows: Scope) -> Term:
         op = term.op
         if op in ("column", "variable"):
-            source = self._scope_of(term, scope)
-            return replace(term, typed=cache(lambda: source.type_of(term.value)))
+            return self._column(term, self._scope_of(term, scope))
         if op == "subquery":
             result = self.subquery(term.value, scope)
             return replace(term, typed=lambda: next((c.typed() for c in result.columns), None), is_edited=False)
@@ -90,6 +94,15 @@ class Rewriter:
                 break
         return term
 
+    def _column(self, term: Term, scope: Scope) -> Term:
+        name = term.value
+        if self.finishes and (len(name) > 1 or self.has_stand_ins) and (found := scope.reaching(name)):
+            column, fields = found
+            _check_fields(column, fields)
+            if column.stands_for:
+                return replace(reduce(item, fields, column.stands_for), is_edited=column.stands_for.source is None)
+        return replace(term, typed=cache(lambda: scope.type_of(name)))
+
     def _scope_of(self, term: Term, scope: Scope) -> Scope:
         if isinstance(term.source, Expression):
             named = term.source.unresolved_star if term.op == "star" else term.source.unresolved_attribute
@@ -103,10 +116,19 @@ def is_changed(mended: Term, original: Term) -> bool:
     return mended.is_edited or mended.source is not original.source or mended.op == "subquery"
 
 
+def _check_fields(column: Column, fields: Name) -> None:
+    kind = column.typed() if fields else None
+    for name in fields:
+        if isinstance(kind, t.StructType) and not find_field(kind, name):
+            message = f"No such struct field {quote(name)} in {', '.join(map(quote, kind.names))}."
+            raise HeadraceError("FIELD_NOT_FOUND", message, {"fieldName": quote(name)})
+        kind = field_type(kind, name)
+
+
 def _is_ours_to_name(original: Term, mended: Term) -> bool:
     """The engine names what it alone understands, as long as it gets it unchanged."""
-    if original.op in ("window", "session_window"):
-        return False
+    if original.op in ("window", "session_window", "column"):
+        return original.op == "column" and is_changed(mended, original)
     return is_changed(mended, original) or all(part.op and not part.is_windowed for part in original.parts())
 
 

@@ -10,7 +10,7 @@ from pyspark.sql import types as t
 
 from headrace.plans.names import Name
 from headrace.plans.types import find_field, relaxed
-from headrace.query.mends.terms import LazyType
+from headrace.query.mends.terms import LazyType, Term
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Column:
     qualifier: str | None = None
     #: One side's own copy of a USING column, which only a qualified name reaches.
     is_hidden: bool = False
+    #: What the engine must be given in place of its name.
+    stands_for: Term | None = None
 
     def is_of(self, qualifier: str | None) -> bool:
         return not self.is_hidden if qualifier is None else (self.qualifier or "").lower() == qualifier.lower()

@@ -19,8 +19,10 @@ from headrace.query.mends.passes import Passes
 from headrace.query.mends.rewriting import Output, Rewriter, is_changed
 from headrace.query.mends.scopes import Column, Scope, columns_of, joined, known
 from headrace.query.mends.syntax.inline_tables import align_rows
-from headrace.query.mends.syntax.pivots import without_pivots
+from headrace.query.mends.syntax.laterals import exploded_first
+from headrace.query.mends.syntax.pivots import leave_out_nulls, without_pivots
 from headrace.query.mends.syntax.unions import align_queries
+from headrace.query.mends.syntax.using_joins import joined_on
 from headrace.query.mends.terms import Term
 
 _NO_COLUMNS = Scope([])
@@ -72,10 +74,14 @@ class SqlMender:
             self._around = before
 
     def _select(self, select: exp.Select, around: _Around) -> Scope:
+        for change in self._passes.before_from:
+            change(select)
         first = select.args.get("from_")
         rows = self._sources(first.this, select.args.get("joins") or (), around) if first else _NO_COLUMNS
         for lateral in select.args.get("laterals") or ():
             rows = joined(rows, self._source(lateral, replace(around, outer=rows.inside(around.outer))))
+        if self._passes.finishes and select.args.get("laterals") and select.args.get("where"):
+            rows, self.rewriter.has_stand_ins = exploded_first(select, rows), True
         rows = rows.inside(around.outer)
         for prepare in self._passes.before_select:
             prepare(select, rows)
@@ -106,6 +112,9 @@ class SqlMender:
             using = [key.name for key in join.args.get("using") or ()]
             if join.method == "NATURAL":
                 using = [column.name for column in scope.visible() if right.find((column.name,))]
+            if using and self._passes.finishes and (merged := joined_on(join, scope, right, using)):
+                scope, self.rewriter.has_stand_ins = merged, True
+                continue
             scope = joined(scope, _NO_COLUMNS if join.kind in ("SEMI", "ANTI") else right, using)
         return scope
 
@@ -128,7 +137,10 @@ class SqlMender:
             return scope
         if self._passes.finishes and (query := without_pivots(node, scope)):
             return self._pivoted(query, scope, around)
-        return Scope(partial(self._asked, node.copy(), around)).aliased(node.args["pivots"][-1].alias or None)
+        unpivoted = Scope(partial(self._asked, node.copy(), around)).aliased(node.args["pivots"][-1].alias or None)
+        if self._passes.finishes:
+            leave_out_nulls(node)
+        return unpivoted
 
     def _pivoted(self, query: exp.Subquery, rows: Scope, around: _Around) -> Scope:
         """Its source is mended already."""

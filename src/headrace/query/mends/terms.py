@@ -91,6 +91,9 @@ class Term:
         """Another function, with the same window."""
         return replace(self, op=function, args=args, is_edited=True)
 
+    def known_as(self, kind: t.DataType | None) -> Term:
+        return replace(self, typed=lambda: kind)
+
     def parts(self) -> Iterator[Term]:
         pending = [self]
         while pending:
@@ -113,6 +116,11 @@ def cast(term: Term, to: t.DataType, op: str = "cast") -> Term:
 def as_type(term: Term, to: t.DataType) -> Term:
     """The engine's own cast, if one is needed."""
     return term if term.type == to else cast(term, to)
+
+
+def widened(term: Term, to: t.DataType) -> Term:
+    """A cast that cannot fail. Planning nested plain casts takes the engine exponential time; these it does not."""
+    return term if term.type == to else cast(term, to, "cast" if term.op == "literal" else "try_cast")
 
 
 def item(container: Term, key: Term | str | int) -> Term:

@@ -8,7 +8,7 @@ from headrace.query.mends import sql_terms
 from headrace.query.mends.functions import needs_spark
 from headrace.query.mends.naming import column_name
 from headrace.query.mends.scopes import Scope
-from headrace.query.mends.terms import Term, call
+from headrace.query.mends.terms import VOID, Term, call
 
 
 def without_pivots(source: exp.Expr, rows: Scope) -> exp.Subquery | None:
@@ -31,13 +31,31 @@ def without_pivots(source: exp.Expr, rows: Scope) -> exp.Subquery | None:
     return query
 
 
+def leave_out_nulls(source: exp.Expr) -> None:
+    """UNPIVOT does so unless it says INCLUDE NULLS; the engine's never does."""
+    pivot = source.args["pivots"][-1]
+    if pivot.args.get("include_nulls"):
+        return
+    names = [name.name for value in pivot.expressions for name in value.find_all(exp.Identifier)]
+    filled = call("or", *(call("isnotnull", Term("column", value=(name,))) for name in names))
+    query = exp.Subquery(alias=pivot.args.pop("alias", None), joins=source.args.pop("joins", None))
+    source.replace(query)
+    query.set("this", exp.select("*").from_(source, copy=False).where(sql_terms.write(filled), copy=False))
+
+
 def _cell(subject: exp.Expr, choice: exp.Expr, measure: exp.Expr, is_one_of_many: bool) -> exp.Expr:
     subjects, values = _terms(subject), _terms(choice.this if isinstance(choice, exp.Alias) else choice)
     spelled = [column_name(value.args[0] if value.op == "cast" else value) for value in values]
     name = choice.alias or (spelled[0] if len(values) == 1 else "{" + ", ".join(spelled) + "}")
     term = sql_terms.read(measure)
     name += f"_{column_name(term)}" * is_one_of_many
-    matches = call("and", *(call("<=>", left, right) for left, right in zip(subjects, values, strict=False)))
+    matches = call(
+        "and",
+        *(
+            (call("isnull", left) if right.type == VOID else call("==", left, right))
+            for left, right in zip(subjects, values, strict=False)
+        ),
+    )
     return sql_terms.write(Term("alias", (for_rows(term.args[0] if term.op == "alias" else term, matches),), (name,)))
 
 

@@ -1,4 +1,4 @@
-"""`* EXCEPT (columns)`."""
+"""`* EXCEPT (columns)`, and any `*` over columns that the engine knows under other names."""
 
 from __future__ import annotations
 
@@ -15,13 +15,18 @@ from headrace.query.mends.terms import Term, call, literal
 
 
 def spell_out(select: exp.Select, rows: Scope) -> None:
-    for star in list(select.find_all(exp.Star)):
-        if not star.args.get("except_") or star.parent_select is not select:
-            continue
+    is_renamed = bool(select.find(exp.Join, exp.Lateral))
+    for star in [star for value in select.expressions for star in value.find_all(exp.Star)]:
         node = star.parent if isinstance(star.parent, exp.Column) else star
-        columns = _kept(sql_terms.read(node).value, [sql_terms.read(name).value for name in star.args["except_"]], rows)
-        siblings = node.parent.expressions if node.parent else []
-        node.parent.set("expressions", [new for old in siblings for new in (columns if old is node else [old])])  # type: ignore[union-attr]
+        holder, excepted = node.parent, [sql_terms.read(name).value for name in star.args.get("except_") or ()]
+        if holder is None or star.parent_select is not select or (holder.name.lower() == "count" and not excepted):
+            continue
+        qualifier = sql_terms.read(node).value
+        if excepted or (is_renamed and any(column.stands_for for column in rows.visible())):
+            columns = _kept(qualifier, excepted, rows)
+            holder.set(
+                "expressions", [new for old in holder.expressions for new in (columns if old is node else [old])]
+            )
 
 
 def _kept(qualifier: Name, excepted: Sequence[Name], rows: Scope) -> list[exp.Expr]:

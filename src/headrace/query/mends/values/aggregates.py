@@ -30,7 +30,13 @@ def _of_doubles(term: Term) -> Term:
     return term.having(as_type(term.args[0], DOUBLE), *term.args[1:])
 
 
+def _collected(term: Term) -> Term:
+    """Over a window, the engine keeps NULLs."""
+    return call("array_compact", term) if term.is_windowed else term
+
+
 RULES = [
+    (named("collect_list collect_set array_agg"), _collected),
     (named("percentile_approx approx_percentile"), _approximate_percentile),
     (named("median percentile"), _of_doubles),
 ]

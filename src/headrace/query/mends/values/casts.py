@@ -15,14 +15,15 @@ from headrace.query.mends.terms import (
     STRING,
     TIMESTAMP,
     Term,
-    bound_once,
     call,
     cast,
     function,
-    item,
 )
+from headrace.query.mends.values.floats import rounded
+from headrace.query.mends.values.printing import printed
 from headrace.query.mends.values.widening import FLOATING, INTEGER_DIGITS
 
+_SECONDS = (86_400, 3_600, 60, 1)
 _BLANKS = " \t\n\r"
 _BY_FUNCTION: dict[str, t.DataType] = {
     **{"string": STRING, "int": INT, "bigint": LONG, "smallint": t.ShortType(), "tinyint": t.ByteType()},
@@ -41,12 +42,19 @@ def _mended(term: Term) -> Term:
     if to != term.value and isinstance(to, t.StringType):
         term = cast(value, to, term.op)
     kind, op = value.type, term.op if is_ansi() else "try_cast"
-    if isinstance(kind, FLOATING) and to == STRING:
-        return bound_once(value, _as_java_prints)
+    if to == STRING and (text := printed(value)):
+        return text
+    if isinstance(kind, t.VariantType) and kind == to:
+        return value
+    if isinstance(kind, t.DayTimeIntervalType) and to in INTEGER_DIGITS:
+        return cast(call("div", cast(value, LONG), _SECONDS[kind.endField]), to, op)
+    if isinstance(kind, t.NumericType) and to == TIMESTAMP:
+        micros = call("*", cast(value, DOUBLE if isinstance(kind, FLOATING) else t.DecimalType(28, 6)), 1_000_000)
+        return cast(call("timestamp_micros", cast(micros, LONG)), to)
     if kind == STRING and isinstance(to, t.NumericType | t.BooleanType):
         return _parsed(value, to, op)
     if isinstance(kind, FLOATING) and isinstance(to, t.DecimalType):
-        return cast(_shortest_decimal(value, to), to, op)
+        return cast(rounded(cast(value, DOUBLE), to.scale), to, op)
     if isinstance(to, t.DecimalType) and op != term.op:
         return cast(value, to, op)
     if to in INTEGER_DIGITS and INTEGER_DIGITS.get(kind, 0) > INTEGER_DIGITS[to] and value.integer is None:
@@ -81,12 +89,6 @@ def _decimal_of_text(text: Term, to: t.DecimalType, op: str) -> Term:
     )
 
 
-def _shortest_decimal(value: Term, to: t.DecimalType) -> Term:
-    from headrace.query.mends.values.floats import rounded
-
-    return rounded(cast(value, DOUBLE), to.scale)
-
-
 def _narrowed(term: Term, to: t.DataType) -> Term:
     (value,) = term.args
     if term.op == "try_cast":
@@ -96,27 +98,6 @@ def _narrowed(term: Term, to: t.DataType) -> Term:
         return cast(cast(value, t.DecimalType(20, 0)), to)
     half = {3: 2**7, 5: 2**15, 10: 2**31}[INTEGER_DIGITS[to]]
     return cast(call("-", call("pmod", call("+", cast(value, LONG), half), 2 * half), half), to)
-
-
-def _as_java_prints(value: Term) -> Term:
-    """Outside 0.001 to 10,000,000: one digit, the fraction, then E and the exponent."""
-    text, size = cast(value, STRING), call("abs", value)
-    parts = call("split", cast(size, STRING), "e")
-    mantissa = item(parts, 0)
-    digits = call("replace", mantissa, ".", "")
-    significant = call("regexp_replace", digits, "^0+", "")
-    zeros = call("-", call("length", digits), call("length", significant))
-    whole = call("length", call("split_part", mantissa, ".", 1))
-    written = call("coalesce", cast(call("get", parts, 1), INT), 0)
-    exponent = call("-", call("+", written, call("-", whole, zeros)), 1)
-    fraction = call("regexp_replace", call("substring", significant, 2), "0+$", "")
-    sign = call("when", call("<", value, 0.0), "-", "")
-    shown = call("coalesce", call("nullif", fraction, ""), "0")
-    scientific = call("concat", sign, call("substring", significant, 1, 1), ".", shown, "E", cast(exponent, STRING))
-    is_plain = call(
-        "or", call("and", call(">=", size, 1e-3), call("<", size, 1e7)), call("in", text, "0.0", "-0.0", "NaN")
-    )
-    return call("when", is_plain, text, call("endswith", text, "inf"), call("concat", sign, "Infinity"), scientific)
 
 
 def _by_function(term: Term) -> Term:

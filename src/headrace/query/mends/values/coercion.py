@@ -51,7 +51,7 @@ def one_of(term: Term) -> Term:
     count = len(term.args)
     positions = {
         "when": branches(term),
-        **dict.fromkeys(("if", "iff", "nvl2"), range(1, count)),
+        **dict.fromkeys(("if", "nvl2"), range(1, count)),
     }.get(term.op, range(count))
     kinds = {term.args[position].type for position in positions} - {VOID}
     return _unified(term, positions, common_type(kinds)) if len(kinds) > 1 else term
@@ -97,7 +97,7 @@ RULES = [
     (named("+ -"), _text_and_interval),
     (COMPARISONS | {"in"}, compared),
     (["between"], _between),
-    (named("when if iff nvl2 coalesce nvl ifnull greatest least array"), one_of),
+    (named("when if nvl2 coalesce nvl ifnull greatest least array"), one_of),
     (["map"], _map),
     (["nullif"], _nullif),
     (["concat"], _concat),

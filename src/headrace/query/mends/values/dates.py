@@ -32,7 +32,7 @@ def _addition(term: Term) -> Term:
 def _subtraction(term: Term) -> Term:
     if len(term.args) == 2 and all(arg.has(t.DateType) for arg in term.args):
         days = cast(call("datediff", *term.args), INT)
-        return call("make_dt_interval", days)
+        return call("make_dt_interval", days).known_as(t.DayTimeIntervalType(0, 0))
     return term
 
 
@@ -66,7 +66,9 @@ def _try_to_date(term: Term) -> Term:
 
 
 def _parsed(term: Term) -> Term:
-    """With a pattern, a number is read as its digits."""
+    """With a pattern, a number is read as its digits; without one, as seconds."""
+    if len(term.args) == 1 and term.op.endswith("timestamp") and term.args[0].has(t.NumericType):
+        return converted(term.args[0], TIMESTAMP)
     if len(term.args) == 2 and term.args[0].has(t.NumericType):
         return term.having(converted(term.args[0], STRING), term.args[1])
     return term
@@ -88,5 +90,4 @@ RULES = [
     (named("to_date to_timestamp try_to_date try_to_timestamp"), _parsed),
     (["try_to_date"], _try_to_date),
     (["from_unixtime"], _from_seconds),
-    (["getdate"], lambda term: call("current_timestamp")),
 ]

@@ -12,7 +12,7 @@ from pyspark.sql import types as t
 
 from headrace.query.mends.functions import ARITHMETIC, named
 from headrace.query.mends.inference import is_ansi
-from headrace.query.mends.terms import Term, as_type, call, cast, literal, shared
+from headrace.query.mends.terms import Term, call, cast, literal, shared, widened
 from headrace.query.mends.values.widening import MAX_DIGITS, operand_decimal
 
 _LEAST_SCALE = 6
@@ -39,8 +39,8 @@ def _arithmetic(term: Term) -> Term:
     if precision > MAX_DIGITS:
         first, second = _wide(first), _wide(second)
     if term.op in ("try_divide", "try_mod"):
-        right = call("nullif", as_type(right, second), cast(literal(0), second))
-    value = call(op, as_type(left, first), as_type(right, second))
+        right = call("nullif", widened(right, second), cast(literal(0), second))
+    value = call(op, widened(left, first), widened(right, second))
     return cast(value, result, "cast" if is_ansi() and term.op not in _TRIED else "try_cast")
 
 

@@ -51,4 +51,14 @@ def _plus_zero(value: Term) -> Term:
     return call("+", value, as_type(literal(0.0), value.type))
 
 
-RULES = [(["round"], _round), (COMPARISONS | named("in between min max"), _past_statistics)]
+def _try_divide(term: Term) -> Term:
+    if len(term.args) != 2 or not all(arg.has(*FLOATING) for arg in term.args):
+        return term
+    return call("/", term.args[0], call("nullif", _plus_zero(as_type(term.args[1], DOUBLE)), 0.0))
+
+
+RULES = [
+    (["try_divide"], _try_divide),
+    (["round"], _round),
+    (COMPARISONS | named("in between min max"), _past_statistics),
+]

@@ -10,7 +10,7 @@ import operator
 from pyspark.sql import types as t
 
 from headrace.query.mends.inference import is_ansi
-from headrace.query.mends.terms import INT, LONG, Term, call, cast, literal
+from headrace.query.mends.terms import INT, LONG, Term, call, cast, literal, widened
 from headrace.query.mends.values.widening import common_type
 
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
@@ -27,7 +27,7 @@ def _checked(term: Term) -> Term:
         if folded.type == result == INT:
             return folded
     wider = _LONG_DIGITS if result == LONG else LONG
-    return cast(call(term.op, cast(left, wider), cast(right, wider)), result)
+    return cast(call(term.op, widened(left, wider), widened(right, wider)), result)
 
 
 def _checked_sum(term: Term) -> Term:

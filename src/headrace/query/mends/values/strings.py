@@ -25,6 +25,14 @@ def _format_number(term: Term) -> Term:
     return term.having(cast(decimals.rounded(call("bround", *term.args)), DOUBLE), term.args[1])
 
 
+def _substring(term: Term) -> Term:
+    """A negative length gives an empty string, not an error."""
+    if len(term.args) != 3 or (term.args[2].integer or -1) > 0:
+        return term
+    length = call("when", call("<", term.args[2], 0), 0, term.args[2])
+    return term.having(*term.args[:2], length)
+
+
 def _decode(term: Term) -> Term:
     if len(term.args) < 3:
         return term
@@ -38,5 +46,5 @@ RULES = [
     (["initcap"], _initcap),
     (["format_number"], _format_number),
     (["decode"], _decode),
-    (["iff"], lambda term: call("when", *term.args)),
+    (["substring", "substr"], _substring),
 ]
