@@ -21,7 +21,7 @@ from headrace.worker.server import ForkServer
 IMPORTED_ON_DEMAND = (
     *(f"cli.{name}" for name in ("app", *COMMANDS)),
     *("project.read_bundle", "project.read_settings", "jobs.channels", "jobs.task_process", "state.database"),
-    *("notebooks.checks", "pipelines.checks"),
+    *("notebooks.checks", "pipelines.checks", "pipelines.standalone", "worker.pipeline"),
 )
 
 

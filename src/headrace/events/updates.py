@@ -65,6 +65,8 @@ class TableEnded(Event):
 
 @dataclass(frozen=True)
 class UpdateEnded(Event):
+    """The id is another than at the start if a new column in a source has restarted the update."""
+
     update_id: str
     #: COMPLETED, FAILED or CANCELED
     result: str

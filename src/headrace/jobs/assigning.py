@@ -88,7 +88,10 @@ def _work(run: RunScope, own: TaskScope, inputs: Inputs) -> works.Work:
         full_refresh_all=action.request.full_refresh_all or run.request.overrides.full_refresh,
         parameters=values,
     )
-    return works.PipelineWork(run.project.pipelines[action.pipeline_key].pipeline, request)
+    pipeline = run.project.pipelines[action.pipeline_key].pipeline
+    if run.job.kind == "job":  # As on Databricks, the job decides whether its pipeline runs continuously.
+        pipeline = replace(pipeline, continuous=run.request.trigger == "continuous")
+    return works.PipelineWork(pipeline, request)
 
 
 def _read_variables(file: str) -> dict[str, str]:

@@ -218,7 +218,7 @@ def _apply_to_update(update: Update, entry: Entry) -> None:
             update.running.discard(event.table)
             update.ended[event.table] = event
         case updates.UpdateEnded():
-            update.result = event.result
+            update.id, update.result = event.update_id, event.result
 
 
 def absorb(history: RunHistory | None, entry: Entry) -> RunHistory:

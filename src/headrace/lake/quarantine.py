@@ -37,6 +37,11 @@ def new_part(folder: Path) -> Path:
     return folder / uuid.uuid4().hex
 
 
+def begin(table: Path) -> None:
+    """Makes the quarantine readable, though it may be empty."""
+    (table / _FOLDER).mkdir(exist_ok=True)
+
+
 def is_kept(table: Path) -> bool:
     return (table / _FOLDER).exists()
 

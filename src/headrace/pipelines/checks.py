@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -28,7 +29,7 @@ def check_sources(pipeline: Pipeline) -> list[Problem]:
             found.problems += _python_problems(source)
         else:
             file = SqlFile(found, lowered((pipeline.catalog, pipeline.schema)))
-            file.read(source, pipeline.configuration, may_be_set_later=True)
+            file.read(source, pipeline.configuration)
     outline = outline_of(found)
     inputs = {
         target: {
@@ -39,7 +40,15 @@ def check_sources(pipeline: Pipeline) -> list[Problem]:
         }
         for target, flows in outline.flows.items()
     }
-    problems = [*found.problems, *outline.problems, *outline.cycles(inputs)]
+    # Python, or a cluster's `spark_conf`, may yet give a setting its value.
+    unset = [problem for problem in found.problems if problem.name == "SQL_CONF_NOT_FOUND"]
+    doubts = [] if has_python else [replace(problem, severity="warning") for problem in unset]
+    problems = [
+        *(problem for problem in found.problems if problem not in unset),
+        *doubts,
+        *outline.problems,
+        *outline.cycles(inputs),
+    ]
     if any(problem.severity == "error" for problem in problems):
         problems += _outside_names(outline)
     return problems

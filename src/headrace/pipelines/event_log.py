@@ -30,7 +30,7 @@ class EventLog:
         self.update_id = ""
         self._database, self._pipeline_id, self._pipeline_name = database, pipeline_id, pipeline_name
         self._waiting: list[dict[str, Any]] = []
-        self._lock = threading.Lock()
+        self._lock, self._restarting = threading.Lock(), threading.Lock()
         #: With how many times in a row each has failed.
         self._hooks: dict[Hook, int] = {}
         self._hook_thread = ThreadPoolExecutor(1)
@@ -53,6 +53,13 @@ class EventLog:
         self.add("create_update", message, {"cause": cause, "run_as": {"name": user}, **settings})
         self.update_progress("INITIALIZING")
         return self.update_id
+
+    def restart(self, user: str) -> None:
+        """As on Databricks, a source's new column ends the update, and another takes over."""
+        with self._restarting:
+            self.update_progress("CANCELED", cancellation_cause="SCHEMA_CHANGE")
+            self.begin("SCHEMA_CHANGE", user)
+            self.update_progress("RUNNING")
 
     def update_progress(self, state: str, problems: Sequence[Problem] = (), **more: object) -> None:
         message = f"Update {self.update_id[:6]} is {state}."

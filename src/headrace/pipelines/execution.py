@@ -13,6 +13,7 @@ from headrace.errors import Problem
 from headrace.events import Event
 from headrace.events.updates import TableEnded, TableStarted
 from headrace.files import NewColumnsFound
+from headrace.lake import quarantine
 from headrace.pipelines import retries, storage
 from headrace.pipelines.declarations import Role
 from headrace.pipelines.event_log import EventLog
@@ -23,6 +24,7 @@ from headrace.pipelines.queries import Workbench
 from headrace.pipelines.reporting import FlowReport, Totals, table_ended
 from headrace.pipelines.scheduling import run_in_order
 from headrace.plans.names import Name
+from headrace.query.tables import find_table
 from headrace.views import Technique
 
 _STREAM_SECONDS, _VIEW_SECONDS = 5.0, 60.0
@@ -60,11 +62,15 @@ class Execution:
         self._intervals = {node.name: self._interval_of(node) for node in self._selected}
 
     def run_once(self) -> None:
+        """Called again, it runs only the tables that have not yet succeeded."""
+        done = self._totals.keys() - self._downstream(set(self.failures))
         self.failures, self._skipped = {}, set()
         for node in self.graph.nodes:
             if not node.is_selected:
                 self._pass_over(node, "EXCLUDED")
-        run_in_order(self._selected, self._run_table, self._skip)
+            elif node.name in done:
+                self.emit(table_ended(node, self._totals[node.name]))
+        run_in_order([node for node in self._selected if node.name not in done], self._run_table, self._skip)
         self._publish_views()
 
     def run_continuously(self) -> None:
@@ -129,6 +135,7 @@ class Execution:
     def _run_flow(self, node: Node, flow: ResolvedFlow, report: FlowReport) -> None:
         totals, is_quiet = self._totals[node.name], node.name in self._quiet
         commits, failures, afresh = totals.commits, 0, flow.has_failed
+        restarts: set[str] = set()
         run = FlowRun(self.bench, node, flow, report, totals, self.stop, self.keeps_dropped, is_quiet)
         if not is_quiet:
             report.status("STARTING")
@@ -139,8 +146,10 @@ class Execution:
                 break
             except Exception as error:
                 afresh = flow.has_failed = True
-                if isinstance(error, NewColumnsFound) and error.retry_helps:
-                    report.status("STOPPED", f"It restarts after a SCHEMA_CHANGE. {error.message}")
+                if isinstance(error, NewColumnsFound) and error.retry_helps and error.message not in restarts:
+                    restarts.add(error.message)
+                    report.status("STOPPED", error.message)
+                    self.log.restart(self.bench.session.user)
                     continue
                 failures += 1
                 if failures > self._retries[node.name] or not retries.may_pass(error):
@@ -150,6 +159,8 @@ class Execution:
                 if self.stop.wait(retries.backoff(failures)):
                     raise
         flow.has_failed = False
+        if self.keeps_dropped and not is_quiet and node.role.is_table:
+            quarantine.begin(find_table(self.bench.context_of(flow.flow), node.stored_name, "MODIFY").path)
         if not is_quiet or totals.commits > commits:
             report.status("IDLE" if is_quiet else "COMPLETED")
 

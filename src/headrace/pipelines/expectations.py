@@ -109,7 +109,7 @@ class Audit:
         dropped = [rows for _, rows in self._found.values() if rows is not None and self._keeps_dropped]
         if (is_kept := quarantine.is_kept(table)) and write.snapshot:
             quarantine.sweep(write.snapshot)
-        if dropped or (afresh and is_kept) or (self._keeps_dropped and not is_kept):
+        if dropped or (afresh and is_kept):
             folder = quarantine.open_version(table, version, afresh=afresh)
             for rows in dropped:
                 self._write_part(rows, quarantine.new_part(folder))

@@ -10,6 +10,8 @@ from headrace.pipelines.declarations import Dataset, without_live
 from headrace.pipelines.outline import Outline
 from headrace.plans.names import Name, lowered, split_name
 from headrace.project.pipeline import UpdateRequest
+from headrace.query.context import QueryContext
+from headrace.query.options import Options
 
 RESET_ALLOWED = "pipelines.reset.allowed"
 
@@ -25,7 +27,7 @@ class Selection:
         return self.chosen is None or name in self.chosen
 
 
-def select(outline: Outline, request: UpdateRequest, namespace: Name) -> Selection:
+def select(outline: Outline, request: UpdateRequest, context: QueryContext) -> Selection:
     """Nothing upstream or downstream of a named table is added."""
     selection = Selection()
     targets = {name: dataset for name, dataset in outline.datasets.items() if not dataset.role.is_view}
@@ -34,7 +36,7 @@ def select(outline: Outline, request: UpdateRequest, namespace: Name) -> Selecti
         found = set()
         for text in texts:
             written = lowered(without_live(split_name(text)))
-            dataset = outline.find(written, namespace) if len(written) <= 3 else None
+            dataset = outline.find(written, context.namespace) if len(written) <= 3 else None
             matches = [dataset.name] if dataset else [name for name in targets if name[-len(written) :] == written]
             if len(matches) == 1 and matches[0] in targets:
                 found.add(matches[0])
@@ -45,17 +47,17 @@ def select(outline: Outline, request: UpdateRequest, namespace: Name) -> Selecti
         return found
 
     if request.full_refresh_all:
-        selection.reset = {name for name, dataset in targets.items() if _may_be_reset(dataset)}
+        selection.reset = {name for name, dataset in targets.items() if _may_be_reset(dataset, context)}
     elif request.refresh or request.full_refresh:
         selection.reset = named(request.full_refresh)
         selection.chosen = named(request.refresh) | selection.reset
-        for dataset in (targets[name] for name in selection.reset if not _may_be_reset(targets[name])):
+        for dataset in (targets[name] for name in selection.reset if not _may_be_reset(targets[name], context)):
             message = f"'{dataset.dotted}' cannot be fully refreshed, since its {RESET_ALLOWED} is false."
             selection.problems.append(Problem("TABLE_NOT_RESETTABLE", message, dataset.place))
     return selection
 
 
-def _may_be_reset(dataset: Dataset) -> bool:
-    return all(
-        value.lower() == "true" for key, value in dataset.spec.properties.items() if key.lower() == RESET_ALLOWED
-    )
+def _may_be_reset(dataset: Dataset, context: QueryContext) -> bool:
+    """The table's property comes before a setting of that name."""
+    given = Options({**context.settings.all(), **dataset.conf, **dataset.spec.properties})
+    return (given.text(RESET_ALLOWED) or "true").lower() == "true"

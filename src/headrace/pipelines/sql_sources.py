@@ -34,8 +34,7 @@ class SqlFile:
         self._bindings = bindings
         self._conf: dict[str, str] = {}
 
-    def read(self, source: Source, settings: Mapping[str, str], *, may_be_set_later: bool = False) -> None:
-        """With `may_be_set_later`, a statement that refers to an unknown setting is passed over."""
+    def read(self, source: Source, settings: Mapping[str, str]) -> None:
         for cell in source.cells:
             for statement in split_script(cell.text, cell.first_line):
                 place = source.place(cell, statement.line)
@@ -43,8 +42,7 @@ class SqlFile:
                     self.declare(self._parse(self._filled(statement.text, settings, place)), place)
                 except HeadraceError as error:
                     self._found.is_partial = True
-                    if not (may_be_set_later and error.name == "SQL_CONF_NOT_FOUND"):
-                        self._found.problems.append(error.as_problem(source.place(cell, statement.line_of(error))))
+                    self._found.problems.append(error.as_problem(source.place(cell, statement.line_of(error))))
 
     def declare(self, statement: Statement, place: Place) -> None:
         match statement:

@@ -81,7 +81,7 @@ def _resolve(
     SqlFile(found, context.namespace).declare(replace(statement, name=name), Place(""))
     found.datasets[0].statement = statement.text
     bench.outline = outline_of(found)
-    selection = select(bench.outline, UpdateRequest(full_refresh=(quoted(name),) * full), context.namespace)
+    selection = select(bench.outline, UpdateRequest(full_refresh=(quoted(name),) * full), context)
     analysis = Analysis(bench, selection, context.home.root)
     graph = analysis.graph()
     for error in analysis.errors:

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -15,6 +16,7 @@ from headrace.errors import HeadraceError, InvalidProject, Problem
 from headrace.events import Event
 from headrace.events.tasks import TaskWarned
 from headrace.events.updates import UpdateEnded, UpdateStarted
+from headrace.lake.entries import Entry
 from headrace.pipelines import retries, storage
 from headrace.pipelines.analysis import Analysis
 from headrace.pipelines.declarations import Declarations
@@ -28,12 +30,18 @@ from headrace.pipelines.queries import Workbench
 from headrace.pipelines.registry import Registry, active, registering
 from headrace.pipelines.reporting import log_definitions, table_defined
 from headrace.pipelines.selection import select
-from headrace.plans.names import Name
 from headrace.project.load import in_order
 from headrace.project.pipeline import Pipeline, UpdateRequest
 from headrace.query.context import QueryContext
 
-_JOB_RETRIES = 5
+_FLOW_RETRIES, _JOB_RETRIES = 2, 5
+#: What seems to be missing may be declared in a part of the sources that could not be read.
+_MISSING = ("TABLE_OR_VIEW_NOT_FOUND", "TABLE_NOT_IN_PIPELINE")
+#: Inferring a schema reads files. What is wrong with those, or with the engine, fails the update as a flow would.
+_NOT_THE_PROJECTS = (
+    *("AMBIGUOUS_CSV_FILE", "CANNOT_MERGE_SCHEMAS", "CF_EMPTY_DIR", "CONFLICTING_", "ENGINE_UNAVAILABLE"),
+    *("FAILED_READ_FILE", "FILE_LIMIT_EXCEEDED", "MALFORMED_RECORD", "PATH_NOT_FOUND", "UNABLE_TO_INFER"),
+)
 
 
 @dataclass
@@ -76,22 +84,11 @@ class Update:
                 raise
 
     def _run(self) -> list[Failure]:
-        pipeline, graph = self.pipeline, self._resolve()
+        graph = self._resolve()
         self._log.hook(self._found.hooks)
         try:
-            execution = Execution(
-                self._bench,
-                graph,
-                self._log,
-                self.emit,
-                pipeline.project_root,
-                pipeline.quarantine,
-                0 if pipeline.development else 2,
-                self.stop,
-            )
-            default = _JOB_RETRIES if self.in_job and not pipeline.development else 0
-            most = retries.count_of(retries.UPDATE_RETRIES, self.context.settings.own(retries.UPDATE_RETRIES), default)
-            published = storage.event_log_view(self.context, pipeline)
+            execution, most_retries = self._execution(graph), self._most_retries()
+            published = storage.event_log_view(self.context, self.pipeline)
         except HeadraceError as error:
             raise InvalidProject([error.as_problem()]) from None
         self._announce(graph)
@@ -99,21 +96,16 @@ class Update:
             self._end("COMPLETED")
             return []
         self._log.update_progress("SETTING_UP_TABLES")
-        if published:
-            self.context.catalog.ensure(published.name[:2])
-            self.context.catalog.add(published, if_absent=True)
-        self._retire(
-            [node.stored_name for node in (*graph.nodes, *graph.views)] + ([published.name] if published else [])
-        )
-        for retry in range(1, most + 2):
+        self._tidy_catalog(graph, published)
+        for attempt in count(1):
             self._log.update_progress("RUNNING")
             self._log.flush()
-            (execution.run_continuously if pipeline.continuous else execution.run_once)()
+            (execution.run_continuously if self.pipeline.continuous else execution.run_once)()
             failures = [failure for found in execution.failures.values() for failure in found]
             result = "FAILED" if failures else "CANCELED" if self.stop.is_set() else "COMPLETED"
             self._end(result, [failure.problem for failure in failures])
             may_pass = bool(failures) and all(retries.may_pass(failure.error) for failure in failures)
-            if not may_pass or retry > most or self.stop.wait(retries.backoff(retry)):
+            if not may_pass or attempt > most_retries or self.stop.wait(retries.backoff(attempt)):
                 break
             self._begin("RETRY_ON_FAILURE")
             self._announce(graph)
@@ -123,29 +115,49 @@ class Update:
         bench, found = self._bench, self._found
         load_sources(self.pipeline, active(), self.given)
         bench.outline = outline_of(found)
-        selection = select(bench.outline, self.request, self.context.namespace)
+        selection = select(bench.outline, self.request, self.context)
         analysis = Analysis(bench, selection, self.pipeline.project_root)
         graph = analysis.graph()
-        problems = [*found.problems, *bench.outline.problems, *analysis.problems, *selection.problems]
-        if found.is_partial:  # What seems to be missing may be declared in the part that could not be read.
-            doubtful = ("TABLE_OR_VIEW_NOT_FOUND", "TABLE_NOT_IN_PIPELINE")
-            problems = [
-                replace(p, severity="warning") if p.name in doubtful and p not in found.problems else p
-                for p in problems
-            ]
-        if any(problem.severity == "error" for problem in problems):
-            raise InvalidProject(in_order(problems))
+        later = [*analysis.problems, *selection.problems]
+        if found.is_partial:
+            later = [replace(problem, severity="warning") if problem.name in _MISSING else problem for problem in later]
+        problems = in_order([*found.problems, *bench.outline.problems, *later])
+        errors = [problem for problem in problems if problem.severity == "error"]
+        if not all(problem.name.startswith(_NOT_THE_PROJECTS) for problem in errors):
+            raise InvalidProject(problems)
+        if errors:
+            message = "\n".join([errors[0].message, *map(str, errors[1:])])
+            raise HeadraceError(errors[0].name, message, place=errors[0].place)
         return graph
 
-    def _retire(self, declared: list[Name]) -> None:
+    def _execution(self, graph: Graph) -> Execution:
+        pipeline = self.pipeline
+        return Execution(
+            self._bench,
+            graph,
+            self._log,
+            self.emit,
+            pipeline.project_root,
+            keeps_dropped=pipeline.quarantine,
+            flow_retries=0 if pipeline.development else _FLOW_RETRIES,
+            stop=self.stop,
+        )
+
+    def _most_retries(self) -> int:
+        default = _JOB_RETRIES if self.in_job and not self.pipeline.development else 0
+        return retries.count_of(retries.UPDATE_RETRIES, self.context.settings.own(retries.UPDATE_RETRIES), default)
+
+    def _tidy_catalog(self, graph: Graph, event_log: Entry | None) -> None:
+        """Publishes the event log, and deals with the tables that are no longer declared."""
+        declared = [node.stored_name for node in (*graph.nodes, *graph.views)]
+        if event_log:
+            self.context.catalog.ensure(event_log.name[:2])
+            self.context.catalog.add(event_log, if_absent=True)
+            declared.append(event_log.name)
         drop = self.context.settings.is_on("pipelines.dropInactiveTables")
+        fate = "it was dropped" if drop else "it keeps its rows and is not updated. Drop it when you are done with it"
         for entry in storage.retire(self.context, self.pipeline.id, declared, drop=drop):
-            fate = (
-                "so it was dropped"
-                if drop
-                else "so it keeps its rows and is not updated. Drop it when you are done with it"
-            )
-            self.emit(TaskWarned("INACTIVE_TABLE", f"The pipeline no longer declares {entry.dotted}, {fate}."))
+            self.emit(TaskWarned("INACTIVE_TABLE", f"The pipeline no longer declares {entry.dotted}, so {fate}."))
 
     def _begin(self, cause: str) -> None:
         request = self.request

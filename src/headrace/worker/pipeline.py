@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from headrace.errors import HeadraceError, InvalidProject
@@ -11,6 +12,7 @@ from headrace.jobs.assignment import Assignment, Outcome, PipelineWork
 from headrace.notebooks.tracebacks import describe_failure
 from headrace.pipelines.update import Update
 from headrace.session import Session
+from headrace.worker.process_state import with_secrets
 
 
 def run_pipeline(
@@ -19,7 +21,8 @@ def run_pipeline(
     work = assignment.work
     assert isinstance(work, PipelineWork)
     in_job = assignment.run is not None and assignment.run.in_job
-    update = Update(work.pipeline, work.request, session.context, session.spark, given, emit, in_job)
+    pipeline = replace(work.pipeline, configuration=with_secrets(work.pipeline.configuration, assignment))
+    update = Update(pipeline, work.request, session.context, session.spark, given, emit, in_job)
     try:
         if work.request.plan_only:
             update.plan()

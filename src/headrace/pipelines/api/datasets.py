@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pyspark.sql.connect.dataframe import DataFrame
 
-from headrace.errors import unsupported
+from headrace.errors import HeadraceError, did_you_mean, unsupported
 from headrace.pipelines.api.expectations import Decorated, expectations_of
 from headrace.pipelines.declarations import Dataset, Flow, Role, Value, dataset_name
 from headrace.pipelines.registry import active, declaring, invalid, name_of, names_of, spec_of, texts_of, value_of
@@ -126,8 +127,12 @@ def _dataset(
     private: bool = False,
     temporary: bool = False,
     format: str | None = None,
+    **unknown: object,
 ) -> Dataset:
     """`cluster_by_auto` lets Databricks choose a layout, which changes no result."""
+    for key in unknown:
+        hint = did_you_mean(key, inspect.getfullargspec(_dataset).kwonlyargs)
+        raise HeadraceError("INVALID_ARGUMENT", f"A {role.words} takes no argument `{key}`.{hint}")
     registry, spec = declaring(), spec_of(schema, row_filter)
     spec.comment, spec.location, spec.format = comment, path, format and format.lower()
     spec.properties = texts_of("table_properties", table_properties)

@@ -1,0 +1,166 @@
+"""What scenarios cannot say: updates that overlap, go on, or are cut off."""
+
+import json
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from headrace.errors import HeadraceError, InvalidProject
+from headrace.lake import log
+from headrace.project.pipeline import UpdateRequest
+from tests.scenarios.sandbox import wait_until
+
+FILES = (
+    "STREAM read_files('/Volumes/main/raw/in', format => 'json', schema => 'id INT, n INT', maxFilesPerTrigger => 1)"
+)
+SCREENED = f"""
+CREATE STREAMING TABLE t (CONSTRAINT positive EXPECT (n > 0) ON VIOLATION DROP ROW, CONSTRAINT small EXPECT (n < 2))
+AS SELECT id, n FROM {FILES};
+"""
+
+
+@pytest.fixture
+def land(home):
+    folder = home.volumes / "main/raw/in"
+    folder.mkdir(parents=True)
+
+    def write(*records):
+        name = f"{len(list(folder.iterdir())):03}.json"
+        (draft := home.root / name).write_text("\n".join(map(json.dumps, records)))
+        draft.rename(folder / name)
+
+    return write
+
+
+def ended(update, table):
+    return [e for e in update.events if e.kind == "TableEnded" and e.table == f"main.default.{table}"]
+
+
+def logged(rows, table, event_type):
+    query = f"SELECT details FROM event_log(TABLE({table})) WHERE event_type = '{event_type}' ORDER BY sequence.control_plane_seq_no"
+    return [json.loads(details)[event_type] for (details,) in rows(query)]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_any_batching_and_any_cut_give_the_same_rows_and_quarantine(seed, update_of, land, rows, monkeypatch):
+    """Each update is cut off just before one of its commits, and the next one mends that."""
+    chance, commit = random.Random(seed), log.write_commit
+    records = [{"id": number, "n": chance.choice([None, -1, 1, 2])} for number in range(24)]
+    cuts = sorted(chance.sample(range(1, 24), 3))
+
+    def cut_off(*_):
+        monkeypatch.setattr(log, "write_commit", commit)
+        raise KeyboardInterrupt
+
+    for start, end in zip([0, *cuts], [*cuts, 24], strict=True):
+        land(*records[start:end])
+        if start:
+            monkeypatch.setattr(log, "write_commit", cut_off)
+        request = UpdateRequest(full_refresh_all=start == cuts[0])
+        try:
+            assert not update_of(SCREENED, request=request, quarantine=True).run() and not start
+        except KeyboardInterrupt:
+            if chance.random() < 0.5:
+                rows("ALTER TABLE t SET TBLPROPERTIES ('outside' = 'takes the version')")
+    assert not update_of(SCREENED, quarantine=True).run()
+    kept = [(r["id"],) for r in records if (r["n"] or 0) > 0]
+    assert rows("SELECT id FROM t ORDER BY id") == kept
+    assert rows("SELECT id FROM quarantine(TABLE(t)) ORDER BY id") == [(n,) for n in range(24) if (n,) not in kept]
+    counts = [
+        rule
+        for event in logged(rows, "t", "flow_progress")
+        for rule in event.get("data_quality", {}).get("expectations", ())
+    ]
+    assert sum(rule["failed_records"] for rule in counts if rule["name"] == "small") == sum(
+        r["n"] in (None, 2) for r in records
+    )
+    assert [event["state"] for event in logged(rows, "t", "update_progress")].count("CANCELED") == 3
+
+
+def test_a_continuous_update_goes_on_alone_until_it_is_stopped(update_of, land, rows):
+    source = f"""
+    CREATE STREAMING TABLE t AS SELECT id FROM {FILES};
+    CREATE MATERIALIZED VIEW total AS SELECT sum(id) AS n FROM t;
+    CREATE STREAMING TABLE strict (CONSTRAINT early EXPECT (id < 3) ON VIOLATION FAIL UPDATE) AS SELECT id FROM STREAM t;
+    CREATE MATERIALIZED VIEW stopped AS SELECT count(*) AS n FROM strict;
+    """
+    land({"id": 1})
+    land({"id": 2})
+    update = update_of(source, continuous=True, configuration={"pipelines.trigger.interval": "50 milliseconds"})
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(update.run)
+        try:
+            wait_until(lambda: (ended(update, "total") and ended(update, "stopped")) or running.done())
+            with pytest.raises(HeadraceError, match="PIPELINE_UPDATE_IN_PROGRESS"):
+                update_of(source).run()
+            for number, commits in ((3, 2), (4, 3)):
+                land({"id": number})
+                wait_until(lambda commits=commits: len(ended(update, "total")) == commits or running.done())
+        finally:
+            update.stop.set()
+    assert [failure.table for failure in running.result()] == ["main.default.strict"]
+    assert [event.result for event in ended(update, "stopped")] == ["COMPLETED", "SKIPPED"]
+    assert rows("SELECT total.n, stopped.n AS m FROM total, stopped") == [(10, 2)]
+    metrics = [event["metrics"] for event in logged(rows, "t", "flow_progress") if "metrics" in event]
+    assert [found["backlog_files"] for found in metrics[:2]] == [1, 0]
+
+
+def test_a_new_column_restarts_the_update_and_reaches_what_is_downstream(update_of, land, rows):
+    source = """
+    CREATE STREAMING TABLE bronze AS SELECT * FROM cloud_files('/Volumes/main/raw/in', 'json');
+    CREATE MATERIALIZED VIEW copied AS SELECT * FROM bronze;
+    """
+    for record in ({"id": 1}, {"id": 2, "note": "late"}):
+        land(record)
+        assert not update_of(source).run()
+    assert rows("SELECT id, note FROM copied ORDER BY id") == [("1", None), ("2", "late")]
+    assert [event["cause"] for event in logged(rows, "bronze", "create_update")][-1] == "SCHEMA_CHANGE"
+
+
+def test_a_long_chain_of_functions_resolves_in_whatever_order_it_is_declared(update_of):
+    source = """
+import dlt
+for number in range(30, 0, -1):
+    dlt.table(name=f"t{number}")(lambda number=number: spark.sql(f"SELECT id FROM t{number - 1}"))
+dlt.table(name="t0")(lambda: spark.range(1))
+"""
+    update = update_of(source, ".py", UpdateRequest(validate_only=True))
+    assert not update.run()
+    assert [e.table for e in update.events if e.kind == "TableDefined"] == [f"main.default.t{n}" for n in range(31)]
+
+
+def test_a_file_that_cannot_be_read_fails_the_update_without_blaming_the_project(update_of, land):
+    with pytest.raises(HeadraceError, match="CF_EMPTY_DIR_FOR_SCHEMA_INFERENCE"):
+        update_of("CREATE STREAMING TABLE t AS SELECT * FROM cloud_files('/Volumes/main/raw/in', 'json')").run()
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        ("dlt.table(partition_col=['a'])(query)", "Did you mean 'partition_cols'?"),
+        ("dlt.table(path='/tmp/t')(query)", "path, LOCATION"),
+        ("dlt.table(replace_using=['id'])(query)", "replace_using"),
+        ("dlt.table(schema='id LONG,')(query)", "PARSE_SYNTAX_ERROR"),
+        ("dlt.create_table(name='t')", "create_table without a query function"),
+        ("dlt.view(name='a.b')(query)", "one-part name"),
+        ("dlt.materialized_view(refresh_policy='lazy')(query)", "refresh_policy"),
+        ("dlt.table(dlt.expect('a', 'id > 0')(dlt.expect('a', 'id > 1')(query)))", "two expectations called 'a'"),
+        ("dlt.table(dlt.expect('a', 'id IN (SELECT id FROM other)')(query))", "expectation that reads a table"),
+        ("dlt.append_flow(target='t')(dlt.expect('a', 'id > 0')(query))", "no expectations of its own"),
+        ("dlt.table(query); dlt.append_flow(target='query', name='f', once=True)(query)", "no other flow can write"),
+        ("dlt.apply_changes('t', 's', ['k'], 'n', stored_as_scd_type='bitemporal')", "bitemporal"),
+        ("dlt.apply_changes('t', 's', ['k'], 'n', column_list=['a'], except_column_list=['b'])", "not both"),
+        ("dlt.create_streaming_table('t'); dlt.apply_changes_from_snapshot('t', lambda _: None, ['k'])", "FIRST_SNAP"),
+        ("dlt.create_sink('s', 'console')", "sinks of the format console"),
+        ("dlt.table(name='t')(lambda: dlt.table(query))", "DECLARATION_IN_QUERY_FUNCTION"),
+        ("dlt.table(name='t')(lambda: dlt.read('t'))", "PIPELINE_GRAPH_CYCLE"),
+        ("dlt.view(name='a')(lambda: dlt.read('b')); dlt.view(name='b')(lambda: dlt.read('a'))", "GRAPH_CYCLE"),
+    ],
+)
+def test_a_wrong_declaration_is_refused_at_its_line(call, said, update_of):
+    with pytest.raises(InvalidProject) as refusal:
+        update_of(f"import dlt\ndef query(): return spark.range(1)\n{call}\n", ".py").run()
+    [problem] = refusal.value.problems
+    assert said in str(problem)
+    assert str(problem.place) == "source.py:3"
