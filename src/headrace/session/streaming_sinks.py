@@ -116,7 +116,7 @@ def _table_sink(
         raise HeadraceError("DELTA_UNSUPPORTED_OUTPUT_MODE", message)
     if not start.table_name and not path:
         raise HeadraceError("DELTA_PATH_NOT_SPECIFIED", "Give start() a path, or use toTable.")
-    name = split_name(start.table_name) if start.table_name else ("delta", path if "/" in str(path) else f"./{path}")
+    name = split_name(start.table_name) if start.table_name else ("delta", "./" * ("/" not in str(path)) + str(path))
     options = Options(start.options)
     how = replace(
         save_options(context, options, overwrite=False),

@@ -74,7 +74,7 @@ class KafkaSink(Sink):
             raise invalid("Rows for Kafka need a column `value`.")
         if not topic and not find_field(schema, "topic"):
             raise invalid("Rows for Kafka need the option topic, or a column `topic`.")
-        allowed = {"key": _BYTES, "value": _BYTES, "partition": (t.IntegerType(),)}
+        allowed: dict[str, tuple[t.DataType, ...]] = {"key": _BYTES, "value": _BYTES, "partition": (t.IntegerType(),)}
         allowed |= {"headers": (parse_type("ARRAY<STRUCT<key: STRING, value: BINARY>>"),)}
         values = [e.aliased(e.literal(topic), "topic")] if topic else []
         for name, types in (allowed if topic else {**allowed, "topic": (t.StringType(),)}).items():

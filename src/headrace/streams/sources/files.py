@@ -12,7 +12,7 @@ from pyspark.sql.types import StructType
 
 from headrace.files import NewColumnsFound, SourceFile
 from headrace.lake.volumes import writable_path
-from headrace.query import access
+from headrace.query import access, marks
 from headrace.query.context import QueryContext
 from headrace.query.file_reads import file_source, paths_of, staged_rows, wants_metadata
 from headrace.streams.durable import read_json, write_json
@@ -116,10 +116,11 @@ class FilesSource(Source):
 
     def _first_schema(self, files: Sequence[SourceFile]) -> StructType:
         """Inferred once a session for the same files, however often a DataFrame asks for its columns."""
-        source = self._read.data_source
-        key = (source.format, source.schema, frozenset(source.options.items()), self.identity, frozenset(files))
-        known = self._context.file_schemas
-        if (key := (*key, self._context.settings.time_zone)) not in known:
+        source, known = self._read.data_source, self._context.file_schemas
+        options = frozenset(pair for pair in source.options.items() if pair[0] != marks.WITH_METADATA)
+        settings = frozenset(self._context.settings.all().items())
+        key = (source.format, source.schema, options, settings, self.identity, frozenset(f for f in files if f.size))
+        if key not in known:
             known[key] = self._files.schema(files)
         return known[key]
 

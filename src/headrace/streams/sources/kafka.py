@@ -248,8 +248,8 @@ def _key(topic: str, partition: object) -> str:
     return f"{topic}/{partition}"
 
 
-def _partition(key: str, *offset: int) -> Any:
+def _partition(key: str, offset: int = _LATEST) -> Any:
     from confluent_kafka import TopicPartition
 
     topic, _, number = key.rpartition("/")
-    return TopicPartition(topic, int(number), *offset)
+    return TopicPartition(topic, int(number), offset)

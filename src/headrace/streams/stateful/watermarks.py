@@ -14,10 +14,11 @@ from headrace.plans.names import split_name
 from headrace.query.execute import collect, schema_of
 from headrace.streams.stateful.state import State
 
-_DAY = 86_400_000
+_TIMESTAMPS = (t.TimestampType, t.TimestampNTZType)
+_DAY = 86_400 * 10**6
 #: As Spark counts a delay, a month has 31 days.
-_MILLISECONDS = {
-    **{"microsecond": Decimal("0.001"), "millisecond": 1, "second": 1000, "minute": 60_000, "hour": 3_600_000},
+_MICROSECONDS = {
+    **{"microsecond": 1, "millisecond": 10**3, "second": 10**6, "minute": 60 * 10**6, "hour": 3600 * 10**6},
     **{"day": _DAY, "week": 7 * _DAY, "month": 31 * _DAY, "year": 372 * _DAY},
 }
 
@@ -27,7 +28,7 @@ def milliseconds_in(interval: str) -> int:
     words = interval.lower().replace("'", " ").strip().removeprefix("interval").split()
     try:
         pairs = zip(words[::2], words[1::2], strict=True)
-        total = int(sum(Decimal(count) * Decimal(_MILLISECONDS[unit.removesuffix("s")]) for count, unit in pairs))
+        total = int(sum(Decimal(count) * _MICROSECONDS[unit.removesuffix("s")] for count, unit in pairs)) // 1000
     except (KeyError, ValueError, OverflowError, InvalidOperation):
         total = -1
     if total < 0 or not words:
@@ -64,6 +65,3 @@ def is_passed(microseconds: Expression, watermark: int) -> Expression:
 
 def not_passed(rows: Relation, microseconds: Expression, watermark: int) -> Relation:
     return relations.where(rows, e.call("not", is_passed(microseconds, watermark))) if watermark else rows
-
-
-_TIMESTAMPS = (t.TimestampType, t.TimestampNTZType)
