@@ -11,6 +11,7 @@ import pytest
 from headrace.cli.call import name_values
 
 HEADRACE = [sys.executable, "-m", "headrace"]
+TRACED = [sys.executable, "-X", "importtime", "-m", "headrace"]
 BUNDLE = """
 bundle: {name: b}
 resources: {jobs: {j: {tasks: [{task_key: talk, spark_python_task: {python_file: talk.py}}]}}}
@@ -42,17 +43,26 @@ def test_a_terminal_gets_live_progress_and_a_task_s_text_as_it_is(project):
     assert (project / ".headrace/.gitignore").read_text() == "*\n"
 
 
+def imported(ended):
+    return {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
+
+
+def test_a_pipeline_s_events_bring_no_pyspark_into_the_orchestrator(project):
+    (project / "etl").mkdir()
+    (project / "etl/v.sql").write_text("CREATE MATERIALIZED VIEW v AS SELECT 1 AS n")
+    ended = subprocess.run([*TRACED, "run", "etl"], capture_output=True, text=True, check=True)
+    assert imported(ended) & {"sqlglot", "pyspark", "pyarrow"} == {"sqlglot"}
+
+
 def test_a_run_outlasts_its_reader_and_imports_nothing_heavy(project):
     reader, writer = os.pipe()
     os.close(reader)
-    command = [sys.executable, "-X", "importtime", *HEADRACE[1:], "run", "talk.py"]
     variables = os.environ | {"PYTHONIOENCODING": "ascii"}
-    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True, env=variables)
+    ended = subprocess.run([*TRACED, "run", "talk.py"], stdout=writer, stderr=subprocess.PIPE, text=True, env=variables)
     os.close(writer)
     assert ended.returncode == 0 and (project / "ran").exists()
-    imported = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
-    assert "sqlalchemy" in imported
-    assert not imported & {"pyspark", "pyarrow", "alembic", "rich", "ruamel.yaml", "sqlglot"}
+    assert "sqlalchemy" in imported(ended)
+    assert not imported(ended) & {"pyspark", "pyarrow", "alembic", "rich", "ruamel.yaml", "sqlglot"}
 
 
 @pytest.mark.parametrize(

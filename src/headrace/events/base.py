@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
@@ -22,6 +23,14 @@ class Event:
     def payload(self) -> dict[str, Any]:
         return asdict(self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Crosses between processes as JSON: a pickled enum would make the orchestrator import its whole package."""
+        return _from_json, (self.kind, json.dumps(vars(self)))
+
     @staticmethod
     def restore(kind: str, payload: dict[str, Any]) -> Event:
         return Event._kinds[kind](**payload)
+
+
+def _from_json(kind: str, payload: str) -> Event:
+    return Event.restore(kind, json.loads(payload))
