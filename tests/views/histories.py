@@ -23,7 +23,7 @@ from headrace.lake.definition import Definition
 from headrace.plans import relations
 from headrace.plans.types import parse_schema
 from headrace.query.execute import collect
-from headrace.query.writing.table_write import writing
+from headrace.query.writing.table_write import TableWrite, writing
 from headrace.session import open_session
 from headrace.views import Policy, Technique, View, deltas, refresh, workbench
 from tests.views.random_queries import TABLES, random_query
@@ -53,6 +53,7 @@ def check_history(context, seed):
         if random.random() < 0.3:  # Takes the paths that are meant for large tables.
             stack.enter_context(patch.object(deltas, "_FEW_GROUPS", 0))
             stack.enter_context(patch.multiple(workbench, _FEW_BYTES=0, _FEW_VALUES=1))
+            stack.enter_context(patch.object(TableWrite, "records_changes", return_value=True))
         for step in range(_STEPS + 1):
             for _ in range(random.randint(1, 3) * bool(step)):
                 kind = random.choice(("insert", "insert", "insert", "delete", "update", "empty", "compact", "clear"))

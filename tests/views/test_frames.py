@@ -22,6 +22,7 @@ FRAMES = {
     "names that are values": lambda t, u: t.select(
         f.to_json(f.struct("id", t.g)).alias("json"), f.transform(f.array("n"), lambda x: x + t.id).alias("list")
     ),
+    "a struct's fields, summed": lambda t, u: t.select(f.struct("id", "n").alias("s")).select("s.*").select(f.sum("n")),
     "function": lambda t, u: t.select(f.udf(lambda n: n and n * 2, "int")("n").alias("twice")),
 }
 

@@ -113,7 +113,7 @@ def test_lost_state_and_vacuumed_files_lead_to_a_recompute(viewing):
 
 
 def test_an_incremental_policy_refuses_to_create_what_it_cannot_maintain(viewing):
-    with pytest.raises(HeadraceError, match="MATERIALIZED_VIEW_NOT_INCREMENTALIZABLE.*PARTITION BY"):
+    with pytest.raises(HeadraceError, match=r"MATERIALIZED_VIEW_NOT_INCREMENTALIZABLE.*PARTITION BY"):
         viewing.refresh("SELECT rank() OVER (ORDER BY id) AS place FROM t")
     assert viewing.rows("SHOW TABLES LIKE 'v'") == []
 

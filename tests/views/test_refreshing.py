@@ -7,6 +7,7 @@ from deltalake import DeltaTable
 
 from headrace.errors import HeadraceError
 from headrace.lake import log
+from headrace.lake.changes import changes
 from headrace.lake.definition import CHANGE_FEED, Definition
 from headrace.lake.snapshot import Snapshot
 from headrace.plans import expressions as e
@@ -43,6 +44,24 @@ def test_a_view_over_a_view_gets_its_changes(viewing):
     assert (done.technique, done.rows_written) == (Technique.ROW_BASED, 1)
 
 
+def test_a_large_rewrite_records_the_rows_that_changed(viewing):
+    viewing.run("CREATE TABLE big AS SELECT id, id % 7 AS g FROM range(50000)", "OPTIMIZE big")
+    query = "SELECT id, g FROM big WHERE id < 3"
+    viewing.refresh(query)
+    viewing.run("UPDATE big SET g = 9 WHERE id = 1")
+    version = Snapshot(folder := viewing.folder("big")).version
+    assert sum(file.rows(folder) for file in changes(folder, version, version)[0].change_files) == 2
+    assert viewing.refresh(query, policy=Policy.INCREMENTAL_STRICT).rows_written == 1
+
+
+def test_zeros_and_nans_as_keys_group_as_the_engine_groups_them(viewing):
+    viewing.run("CREATE TABLE f AS SELECT double(x) AS x, n FROM VALUES ('0.0', 1), ('-0.0', 2), ('NaN', 3) AS v(x, n)")
+    query = "SELECT count(DISTINCT n) AS n FROM f GROUP BY x"
+    viewing.refresh(query)
+    viewing.run("INSERT INTO f VALUES (double('-0.0'), 4), (double('NaN'), 5)")
+    assert viewing.refresh(query).incremental
+
+
 def test_other_readers_see_the_columns_and_the_feed_but_no_state(viewing):
     def define(schema):
         return Definition(schema, ("g",), {CHANGE_FEED: "true"})
@@ -56,7 +75,8 @@ def test_other_readers_see_the_columns_and_the_feed_but_no_state(viewing):
 
 
 def test_a_tie_is_replaced_by_its_key_not_by_what_a_second_look_would_pick(viewing):
-    query = "SELECT id FROM (SELECT *, row_number() OVER (PARTITION BY g ORDER BY 1 = 1) AS r FROM t) WHERE r = 1 AND g = 'a'"
+    query = """SELECT id FROM (SELECT *, row_number() OVER (PARTITION BY g ORDER BY length(g)) AS r FROM t)
+               WHERE r = 1 AND g = 'a'"""
     view = viewing.view(query, policy=Policy.INCREMENTAL_STRICT)
     refresh(viewing.context, view, pipeline="p")
     [(chosen,)] = viewing.rows("SELECT * FROM v")

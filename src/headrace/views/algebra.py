@@ -46,7 +46,9 @@ class Scan(Node):
     names: Columns
 
     def over(self, inputs: Sequence[Relation], carried: Columns = ()) -> Relation:
-        return r.select(inputs[0], map(e.aliased, map(e.column, self.names), self.columns))
+        return pick(
+            inputs[0], (*self.columns, *carried), dict(zip(self.columns, map(e.column, self.names), strict=True))
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,8 +93,7 @@ class Target:
             added += write.write_files(pick(repeated(r.where(left, having_weight(">")), columns), columns))
         if rows_in(added) != wanted:
             raise Disagreement
-        self._exchange(removed, added, self._side(change, "<"), self._side(change, ">"))
-        return counts
+        return self._exchange(removed, added, (self._side(change, "<"), self._side(change, ">")), counts)
 
     def replace(self, touched: Match, rows: Relation, key_columns: Columns) -> Counts:
         """Puts `rows` in the place of those that have the touched keys, in the table's `key_columns`."""
@@ -105,8 +104,8 @@ class Target:
         copied = self._rewrite(match.outside(former), rows_in(removed)) if removed and key_columns else []
         if not (deleted := rows_in(removed) - rows_in(copied)):
             return self._append(new)
-        self._exchange(removed, [*copied, *new], match.among(former), write.rows(new))
-        return Counts(rows_in(new), deleted)
+        counts = Counts(rows_in(new), deleted)
+        return self._exchange(removed, [*copied, *new], (match.among(former), write.rows(new)), counts)
 
     def _side(self, change: Kept, comparison: str) -> Relation:
         return pick(r.where(one_by_one(change), having_weight(comparison)), self._columns)
@@ -120,15 +119,17 @@ class Target:
         return Counts(self._write.transaction.rows_in(files))
 
     def _exchange(
-        self, removed: Sequence[DataFile], added: Sequence[DataFile], deleted: Relation, inserted: Relation
-    ) -> None:
+        self, removed: Sequence[DataFile], added: Sequence[DataFile], rows: tuple[Relation, Relation], counts: Counts
+    ) -> Counts:
+        """`rows` are those that really go and come."""
         write = self._write
-        if write.definition.is_on(keys.CHANGE_FEED):
-            feed = {"delete": deleted, "insert": inserted}
-            parts = [r.with_columns(rows, {CHANGE_TYPE.name: e.literal(change)}) for change, rows in feed.items()]
+        if write.records_changes(removed, counts.inserted + counts.deleted):
+            feed = {"delete": rows[0], "insert": rows[1]}
+            parts = [r.with_columns(side, {CHANGE_TYPE.name: e.literal(change)}) for change, side in feed.items()]
             write.transaction.change_files += write.write_files(r.union(parts), change_data=True)
         write.transaction.add(added)
         write.transaction.remove(removed)
+        return counts
 
     def _stage(self, rows: Relation, *, is_whole: bool = False) -> list[DataFile]:
         """The rows are written once unless some are to be left out."""

@@ -14,6 +14,7 @@ from headrace.plans import expressions as e
 from headrace.plans import relations as r
 from headrace.plans import walk
 from headrace.query.scans import file_rows, parquet_rows
+from headrace.query.versions import CHANGE_TYPE
 from headrace.query.writing.compact import piled_up
 from headrace.views import state as state_files
 from headrace.views.algebra import Aggregate, InnerJoin, Join, Node, Project, RowWise, Scan, Stored, Union, pick
@@ -64,8 +65,7 @@ class Evaluator:
     def delta(self, node: Node) -> Delta | None:
         """None if nothing changed. Ask once for each node."""
         if isinstance(node, Scan):
-            change = self._changes.get(node.source)
-            return self._of_files(node, partial(self._scan, node), change.added, change.removed) if change else None
+            return self._scanned(node, change) if (change := self._changes.get(node.source)) else None
         if isinstance(node, Stored):
             return self._stored(node)
         if isinstance(node, InnerJoin):
@@ -100,6 +100,15 @@ class Evaluator:
             return Match(Kept((), Relation(), t.StructType()), ()), node.from_keyed_input(self.rows(source))
         touched = Match(self._bench.distinct(delta.rows, self._shapes.of(node), keyed.keys), keyed.keys)
         return (touched, node.from_keyed_input(touched.among(self.rows(source)))) if touched.kept else None
+
+    def _scanned(self, node: Scan, change: SourceChange) -> Delta | None:
+        parts = [self._of_files(node, partial(self._scan, node), change.added, change.removed)]
+        if change.feed:
+            is_gone = e.call("in", e.column(CHANGE_TYPE.name), e.literal("delete"), e.literal("update_preimage"))
+            weight = e.cast(e.when(is_gone, e.literal(-1), e.literal(1)), t.LongType())
+            rows = r.with_columns(self._source_rows(node, change.feed, CHANGE_TYPE), {WEIGHT: weight})
+            parts.append(Delta(node.over([rows], (WEIGHT,)), True))
+        return _sum([part for part in parts if part])
 
     def _inner_join(self, node: InnerJoin) -> Delta | None:
         """Each input's change, joined to the inputs before it as they were and to those after it as they are."""
@@ -180,9 +189,12 @@ class Evaluator:
         return _sum([Delta(weighing(read(files), node.columns, sign), sign < 0) for files, sign in parts if files])
 
     def _scan(self, node: Scan, files: Sequence[DataFile]) -> Relation:
+        return node.over([self._source_rows(node, files)])
+
+    def _source_rows(self, node: Scan, files: Sequence[DataFile], *extra: t.StructField) -> Relation:
         snapshot = self._shapes.sources[node.source].snapshot
         assert snapshot is not None
-        return node.over([file_rows(self._bench.context.engine, snapshot.path, snapshot.definition, files)])
+        return file_rows(self._bench.context.engine, snapshot.path, snapshot.definition, files, *extra)
 
     def _read(self, node: Stored, files: Sequence[DataFile]) -> Relation:
         paths = [file.location(self._table) for file in files]

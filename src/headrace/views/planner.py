@@ -88,15 +88,15 @@ def _cheapest(situation: Situation) -> RefreshPlan:
     changed = {key: change for key, change in situation.changes.items() if change}
     if not changed:
         return RefreshPlan(Technique.NO_OP, None, "No source has changed.")
-    technique = situation.technique_for({key: bool(change.removed) for key, change in changed.items()})
+    technique = situation.technique_for({key: change.loses_rows for key, change in changed.items()})
     if situation.policy == Policy.AUTO:
         _check_cost(list(situation.changes.values()))
     return RefreshPlan(technique, None, f"Changed: {', '.join(changed)}.")
 
 
 def _check_cost(changes: list[SourceChange]) -> None:
-    before, after = sum(c.rows_before for c in changes), sum(c.rows_after for c in changes)
-    lost = sum(change.rows_lost for change in changes)
+    after, lost = sum(change.size() for change in changes), sum(change.rows_lost for change in changes)
+    before = after - sum(change.growth for change in changes)
     if lost > before * _MOST_LOST:
         raise Obstacle(f"{lost:,} of the sources' {before:,} rows were deleted or updated.", Reason.REJECTED_BY_COST)
     if (new := after - before + lost) > max(after * _MOST_NEW, _FEW_ROWS):

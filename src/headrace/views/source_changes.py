@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -22,23 +23,30 @@ from headrace.views.sources import Source
 
 #: Delta's metrics for the rows that a commit took out or altered, as opposed to copied.
 _ROWS_LOST = ("numDeletedRows", "numUpdatedRows", "numTargetRowsDeleted", "numTargetRowsUpdated")
+#: The same, as `deltalake` spells them.
+_ROWS_LOST_TOO = ("num_deleted_rows", "num_updated_rows", "num_target_rows_deleted", "num_target_rows_updated")
 
 
 @dataclass(frozen=True)
 class SourceChange:
-    """The rows of `added` came and those of `removed` went; many may be in both."""
+    """The rows of `added` came and those of `removed` went; many may be in both. Those of `feed` say which they did."""
 
     added: tuple[DataFile, ...] = ()
     removed: tuple[DataFile, ...] = ()
-    #: For the cost rule: the table's size then and now, and how many of its former rows are deleted or updated.
-    rows_before: int = 0
-    rows_after: int = 0
+    feed: tuple[DataFile, ...] = ()
+    #: For the cost rule: the table's size now, how much it grew, and how many former rows were deleted or updated.
+    size: Callable[[], int] = int
+    growth: int = 0
     rows_lost: int = 0
-    #: The files of the version that the view holds.
+    #: Files that hold the rows which the view has seen.
     former_files: Callable[[], tuple[DataFile, ...]] = tuple
 
     def __bool__(self) -> bool:
-        return bool(self.added or self.removed)
+        return bool(self.added or self.loses_rows)
+
+    @property
+    def loses_rows(self) -> bool:
+        return bool(self.removed or self.feed)
 
 
 def mark_of(source: Source) -> SourceMark:
@@ -62,31 +70,67 @@ def change_since(source: Source, then: SourceMark | None) -> SourceChange:
         raise Obstacle(f"The columns of {source.shown} have changed.", Reason.DATA_SCHEMA_CHANGED)
     if not then or then.stamp != now.stamp or then.version is None or then.version > snapshot.version:
         raise Obstacle(f"{source.shown} was dropped and made again.", Reason.CHANGE_SET_MISSING)
-    version = then.version
     try:
-        commits = changes(snapshot.path, version + 1, snapshot.version)
+        commits = changes(snapshot.path, then.version + 1, snapshot.version)
     except HeadraceError as error:
         raise Obstacle(f"{source.shown}: {error.message}", Reason.CDF_UNAVAILABLE) from None
+    # A column that was dropped and added again has lost its values, though no commit changed a row.
+    if any(columns != now.columns for commit in commits if commit.redefined for columns in _columns(snapshot, commit)):
+        raise Obstacle(f"The columns of {source.shown} have changed.", Reason.DATA_SCHEMA_CHANGED)
+    return _change(source.shown, snapshot, then.version, commits)
+
+
+def _change(shown: str, snapshot: Snapshot, since: int, commits: list[Change]) -> SourceChange:
+    def rows(files: Iterable[DataFile]) -> int:
+        return sum(file.rows(snapshot.path) for file in files)
+
+    came, went = _balance(commits)
+    if not came and not went:
+        return SourceChange(size=lambda: rows(snapshot.files))
+    if foreign := snapshot.protocol.foreign_features(snapshot.definition):
+        detail = f"{shown} uses {', '.join(foreign)}, so its files do not tell its changes."
+        raise Obstacle(detail, Reason.CDF_UNAVAILABLE)
+    if snapshot.definition.partition_by and not all(file.partition or file.holds_partition_columns for file in went):
+        raise Obstacle(f"The log of {shown} does not say which partitions lost rows.", Reason.CDF_UNAVAILABLE)
+    if not _are_there(snapshot, (*came, *went)):
+        raise Obstacle(f"VACUUM has removed files of {shown} that the view has yet to see.", Reason.DATA_FILE_MISSING)
+
+    def former_files() -> tuple[DataFile, ...]:
+        others = set(snapshot.files) - set(came)
+        is_compacted = len(others) + len(came) != len(snapshot.files)
+        return snapshot.at(since).files if is_compacted else (*(f for f in snapshot.files if f in others), *went)
+
+    feed = tuple(file for commit in commits for file in commit.change_files)
+    added, removed = _balance([commit for commit in commits if not commit.change_files])
+    if not _are_there(snapshot, (*feed, *added, *removed)):
+        added, removed, feed = came, went, ()
+    lost = min(rows(went), sum(_rows_lost(snapshot, commit, rows(went)) for commit in commits if commit.removed))
+    growth = rows(came) - rows(went)
+    return SourceChange(added, removed, feed, lambda: rows(snapshot.files), growth, lost, cache(former_files))
+
+
+def _balance(commits: Iterable[Change]) -> tuple[tuple[DataFile, ...], tuple[DataFile, ...]]:
+    """The files that came and those that went, without those that did both."""
     balance: Counter[DataFile] = Counter()
     for commit in commits:
         balance.update(commit.added)
         balance.subtract(commit.removed)
-    added, removed = tuple((+balance).elements()), tuple((-balance).elements())
-    if (added or removed) and (foreign := snapshot.protocol.foreign_features(snapshot.definition)):
-        detail = f"{source.shown} uses {', '.join(foreign)}, so its files do not tell its changes."
-        raise Obstacle(detail, Reason.CDF_UNAVAILABLE)
-    if not all(file.location(snapshot.path).exists() for file in (*added, *removed)):
-        detail = f"VACUUM has removed files of {source.shown} that the view has yet to see."
-        raise Obstacle(detail, Reason.DATA_FILE_MISSING)
-    after, came, went = (sum(f.rows(snapshot.path) for f in files) for files in (snapshot.files, added, removed))
-    lost = min(went, sum(_rows_lost(snapshot, commit, went) for commit in commits if commit.removed))
-    return SourceChange(added, removed, after - came + went, after, lost, cache(lambda: snapshot.at(version).files))
+    return tuple((+balance).elements()), tuple((-balance).elements())
+
+
+def _are_there(snapshot: Snapshot, files: Iterable[DataFile]) -> bool:
+    return all(file.location(snapshot.path).exists() for file in files)
+
+
+def _columns(snapshot: Snapshot, commit: Change) -> Iterator[str]:
+    for metadata in log.read_commit(snapshot.path, commit.version).of_kind("metaData"):
+        yield columns_digest(StructType.fromJson(json.loads(metadata["schemaString"])))
 
 
 def _rows_lost(snapshot: Snapshot, commit: Change, otherwise: int) -> int:
     metrics = log.read_commit(snapshot.path, commit.version).info.get("operationMetrics") or {}
-    counts = [int(metrics[name]) for name in _ROWS_LOST if name in metrics]
-    if counts:
+    if counts := [int(metrics[name]) for name in (*_ROWS_LOST, *_ROWS_LOST_TOO) if name in metrics]:
         return sum(counts)
-    is_there = all(file.location(snapshot.path).exists() for file in commit.removed)
-    return sum(file.rows(snapshot.path) for file in commit.removed) if is_there else otherwise
+    return (
+        sum(file.rows(snapshot.path) for file in commit.removed) if _are_there(snapshot, commit.removed) else otherwise
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 from headrace.errors import HeadraceError
@@ -90,9 +91,8 @@ class Survey:
             changes[key] = change = change_since(source, self.record.sources.get(key))
             if (technique := ahead.get(source.shown, Technique.NO_OP)) != Technique.NO_OP:
                 removed = change.removed if technique == Technique.APPEND_ONLY else _UNWRITTEN
-                size = change.rows_before
-                lost = size if technique == Technique.COMPLETE_RECOMPUTE else change.rows_lost
-                changes[key] = SourceChange(_UNWRITTEN, removed, size, max(size, change.rows_after), lost)
+                lost = change.size() - change.growth if technique == Technique.COMPLETE_RECOMPUTE else change.rows_lost
+                changes[key] = replace(change, added=_UNWRITTEN, removed=removed, rows_lost=lost)
         return changes
 
     def _technique_for(self, changes: Mapping[str, bool]) -> Technique:

@@ -151,7 +151,10 @@ def _rewrite(value: Expression, visit: Visitor, *, is_windowed: bool = False) ->
     value.ClearField("common")
     if kind not in _UNDERSTOOD:
         raise Obstacle(f"The query has an expression of the kind {kind}.")
-    if (tree := syntax(value)) is not None:
+    tree = syntax(value)
+    if name == "collate" or (tree and tree.find(exp.Collate)):
+        raise Obstacle("The query uses a collation, under which different strings are equal.")
+    if tree is not None:
         holder = exp.Paren(this=tree.copy())
         if _rewrite_sql(holder.this, visit, is_windowed=is_windowed):
             value.CopyFrom(e.written(holder.this))

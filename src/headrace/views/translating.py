@@ -16,13 +16,14 @@ from headrace.plans.expressions import Expression
 from headrace.plans.functions import GENERATORS
 from headrace.plans.lowering import Scope, lower_query
 from headrace.plans.lowering.scope import tables_beside
-from headrace.plans.names import Name, split_name
+from headrace.plans.names import Name
 from headrace.views import combining, terms
 from headrace.views.algebra import Aggregate, Constant, Generate, Node, OnePerKey, RowWise, Scan, Top
 from headrace.views.building import Builder, check_columns, check_row_wise
 from headrace.views.frames import Field, Frame
 from headrace.views.model import Obstacle
 from headrace.views.sources import source_key
+from headrace.views.stars import expanded_star
 from headrace.views.subqueries import Subqueries, grouped_by_correlation, is_test
 
 _PASSING = ("hint", "repartition", "repartition_by_expression", "collect_metrics")
@@ -107,8 +108,12 @@ class Translator:
     def _project(self, relation: Relation, frame: Frame) -> Frame:
         items: list[Field | Expression] = []
         for value in relation.project.expressions:
-            starred = self._starred(value, frame, relation.project.input)
+            starred = expanded_star(value, frame, relation.project.input, self.builder.shapes)
             items += [value] if starred is None else starred
+        values = [item for item in items if not isinstance(item, Field)]
+        parts = [part for value in values for part in terms.parts(value)]
+        if any(isinstance(part, terms.AggregateCall) for part in parts) and len(values) == len(items):
+            return self._aggregate(relations.aggregate(relation.project.input, [], values), frame)
         return self._selected(frame, items, self._labels(relation))
 
     def _with_columns(self, relation: Relation, frame: Frame) -> Frame:
@@ -119,6 +124,7 @@ class Translator:
 
     def _selected(self, frame: Frame, items: Sequence[Field | Expression], label: Callable[[int], str]) -> Frame:
         node, fields, values = frame.node, [], []
+        _check_generators([terms.unaliased(item)[0] for item in items if not isinstance(item, Field)])
         for item in items:
             if isinstance(item, Field):
                 fields.append(replace(item, is_hidden=False))
@@ -147,36 +153,6 @@ class Translator:
         count = len(names or self.builder.shapes.names(relations.select(self.builder.shapes.empty(node), [call])))
         outputs = self.builder.new_columns(count)
         return Generate((node,), (*node.columns, *outputs), call, outputs), outputs
-
-    def _starred(self, value: Expression, frame: Frame, source: Relation) -> Sequence[Field] | None:
-        """The fields that a `*` stands for."""
-        tree, star = terms.syntax(value), value.unresolved_star
-        if not value.HasField("unresolved_star") and not (isinstance(tree, exp.Star | exp.Column) and tree.is_star):
-            return None
-        target = (
-            tuple(part.name for part in tree.parts)
-            if isinstance(tree, exp.Column)
-            else split_name(star.unparsed_target)
-        )
-        fields: Sequence[Field] = frame.visible
-        if star.HasField("plan_id"):
-            origins = frame.origins.get(star.plan_id, ())
-            names = [one.name for fields in origins[:1] for one in fields if not one.is_hidden]
-            fields = [frame.require(terms.Reference((name,), star.plan_id))[0] for name in names]
-        elif len(target) > 1:
-            fields = [one for one in frame.fields if len(target) == 2 and one.is_from(target[0])]
-        if not fields:
-            raise Obstacle("The query expands a struct with `*`.")
-        if tree and (options := (tree.this if isinstance(tree, exp.Column) else tree).args) and any(options.values()):
-            dropped = [
-                frame.require(terms.Reference(tuple(p.name for p in c.parts))) for c in options.get("except_") or ()
-            ]
-            if not dropped or any(rest for _, rest in dropped):
-                raise Obstacle("The query leaves a struct's field out of `*`.")
-            fields = [one for one in fields if all(one is not other for other, _ in dropped)]
-        if any(one.is_hidden for one in frame.fields) and (len(target) > 1 or star.HasField("plan_id")):
-            return combining.in_order(fields, self.builder.shapes.names(relations.select(source, [value])))
-        return fields
 
     def _filter(self, relation: Relation, frame: Frame) -> Frame:
         conditions = list(terms.conjuncts(relation.filter.condition))
@@ -295,6 +271,13 @@ class Translator:
 
     def _set_operation(self, relation: Relation, left: Frame, right: Frame) -> Frame:
         return combining.set_operation(self.builder, relation, left.uncorrelated(), right.uncorrelated())
+
+
+def _check_generators(values: Sequence[Expression]) -> None:
+    """Engines differ on which is computed first."""
+    count = sum(terms.function_name(value) in _GENERATORS for value in values)
+    if count and count + any(isinstance(part, terms.WindowCall) for value in values for part in terms.parts(value)) > 1:
+        raise Obstacle("One SELECT has a generator beside another, or beside a window.")
 
 
 def _new_frame(node: Node, names: Name) -> Frame:

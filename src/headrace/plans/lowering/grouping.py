@@ -8,10 +8,11 @@ from sqlglot import exp
 from headrace.plans import expressions as e
 from headrace.plans import relations
 from headrace.plans.functions import is_aggregate_call
-from headrace.plans.lowering.scope import NotLowered
-from headrace.plans.names import Name, lowered
+from headrace.plans.lowering.scope import NotLowered, own_nodes
+from headrace.plans.names import lowered
 
 _TIME_WINDOWS = ("window", "session_window")
+_QUALIFIED = "is_qualified"
 
 
 class Grouping:
@@ -68,10 +69,9 @@ class Grouping:
             if same_value(key, node):
                 return exp.column(name, quoted=True)
         if isinstance(node, exp.Column) and not node.is_star:
-            path = _path(node)
             for name, key in self._keys.items():
-                own = _path(key) if isinstance(key, exp.Column) else (name,)
-                if length := next((n for n in range(1, len(path) + 1) if _same_column(own, path[:n])), 0):
+                own = key if isinstance(key, exp.Column) else exp.column(name)
+                if length := next((n for n in range(1, len(node.parts) + 1) if _same_column(own, node, n)), 0):
                     parts = [exp.to_identifier(name, quoted=True), *(part.copy() for part in node.parts[length:])]
                     return exp.Column(**dict(zip(("this", "table", "db", "catalog"), reversed(parts), strict=False)))
         return None
@@ -83,7 +83,7 @@ def same_value(one: exp.Expr, other: exp.Expr) -> bool:
     if type(one) is not type(other):
         return False
     if isinstance(one, exp.Column) and isinstance(other, exp.Column):
-        return _same_column(_path(one), _path(other))
+        return _same_column(one, other, len(other.parts))
     keys = one.args.keys() | other.args.keys()
     is_cased = isinstance(one, exp.Literal | exp.RawString | exp.JSONPathPart)
     return all(_same_part(one.args.get(key), other.args.get(key), is_cased) for key in keys - {"quoted"})
@@ -104,12 +104,26 @@ def _bare(node: exp.Expr) -> exp.Expr:
     return _bare(node.this) if isinstance(node, exp.Paren) else node
 
 
-def _path(column: exp.Column) -> Name:
-    return lowered(part.name for part in column.parts)
+def mark_qualifiers(select: exp.Select) -> None:
+    """Notes where `a.b` is a table's column, and so the same as `b`, and not a struct's field.
+
+    After a USING join, `b` may be either side's column or the first of them that is not NULL.
+    """
+    nodes = [node for clause in select.iter_expressions() for node in own_nodes(clause)]
+    if any(isinstance(node, exp.Join) and (node.args.get("using") or node.method) for node in nodes):
+        return
+    tables = lowered(node.alias for node in nodes if isinstance(node, exp.Table | exp.Subquery | exp.Values))
+    for node in nodes:
+        if isinstance(node, exp.Column) and len(node.parts) > 1 and node.parts[0].name.lower() in tables:
+            node.meta[_QUALIFIED] = True
 
 
-def _same_column(one: Name, other: Name) -> bool:
-    return one in (other, other[1:]) or one[1:] == other
+def _same_column(one: exp.Column, other: exp.Column, length: int) -> bool:
+    """Whether `one` is what the first so many parts of `other` name."""
+    first, second = (lowered(part.name for part in parts) for parts in (one.parts, other.parts[:length]))
+    if one.meta.get(_QUALIFIED) == other.meta.get(_QUALIFIED):
+        return first == second
+    return first[1:] == second if one.meta.get(_QUALIFIED) else first == second[1:]
 
 
 def _is_struct(node: exp.Expr | None) -> bool:

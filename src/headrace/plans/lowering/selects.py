@@ -11,7 +11,7 @@ from sqlglot import exp
 from headrace.plans import expressions as e
 from headrace.plans import relations
 from headrace.plans.functions import GENERATORS, is_aggregate_call
-from headrace.plans.lowering.grouping import Grouping, same_value
+from headrace.plans.lowering.grouping import Grouping, mark_qualifiers, same_value
 from headrace.plans.lowering.ordering import at_position, sorted_by
 from headrace.plans.lowering.scope import NotLowered, Scope, only, own_nodes
 from headrace.plans.lowering.sources import LowerQuery, lower_from
@@ -31,6 +31,7 @@ def lower_select(select: exp.Select, scope: Scope, lower_query: LowerQuery) -> R
     if where := select.args.get("where"):
         rows = scope.with_subqueries(relations.where(rows, e.written(where.this)))
     _inline_windows(select)
+    mark_qualifiers(select)
     inputs = cache(lambda: {name.lower() for name in scope.columns(source)})
     outputs = _Outputs(select, inputs)
     grouping = Grouping(_keys(select, outputs))
@@ -82,7 +83,7 @@ class _Outputs:
                 continue
             first, *fields = node.parts
             meant = self._named(name := first.name.lower())
-            if not meant or (isinstance(meant[0], exp.Column) and meant[0].name.lower() == name and not fields):
+            if not meant or same_value(meant[0], node):
                 continue
             if is_input(name) if is_input else name in self._inputs():
                 continue

@@ -14,7 +14,6 @@ from pyspark.sql.connect.proto import Relation
 
 from headrace.errors import HeadraceError
 from headrace.lake.data_files import DataFile
-from headrace.lake.definition import CHANGE_FEED
 from headrace.plans import expressions as e
 from headrace.plans import relations as r
 from headrace.plans.expressions import Expression
@@ -84,7 +83,7 @@ def change_rows(
     added, removed = write.stage(r.union(new_rows)), [files[number] for number in changed]
     transaction.add(added)
     transaction.remove(removed)
-    if removed and write.definition.is_on(CHANGE_FEED):
+    if removed and write.records_changes(removed, counts.total()):
         feed = {
             "update_preimage": _having_effect(target, doing("UPDATE"), "LEFT_SEMI"),
             "update_postimage": doing("UPDATE"),

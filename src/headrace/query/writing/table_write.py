@@ -23,7 +23,7 @@ from headrace.lake.volumes import writable_path
 from headrace.plans import expressions as e
 from headrace.plans import relations
 from headrace.plans.expressions import Expression
-from headrace.plans.names import Name
+from headrace.plans.names import Name, lowered
 from headrace.query import access
 from headrace.query.context import QueryContext
 from headrace.query.execute import collect, materialise, prepare
@@ -35,6 +35,7 @@ from headrace.query.writing.constraints import Rule, check_rules, rules_of
 
 _STAGING = "_staging"
 _PARTITION = "headrace_partition"
+_LARGE_REWRITE = 50_000
 _USER_METADATA = "spark.databricks.delta.commitInfo.userMetadata"
 
 
@@ -98,6 +99,14 @@ class TableWrite:
         files = [file for path in staged if (file := adopt(path, self.table.path, definition, change_data=change_data))]
         self._adopted += files
         return files
+
+    def records_changes(self, removed: Iterable[DataFile], changed_rows: int) -> bool:
+        """Whether to write change data: for a change feed, or to spare views from comparing large files."""
+        rewritten = self.transaction.rows_in(removed)
+        return self.definition.is_on(keys.CHANGE_FEED) or (
+            rewritten >= max(_LARGE_REWRITE, 10 * changed_rows)
+            and not set(lowered(self.definition.schema.names)) & set(keys.CHANGE_COLUMNS)
+        )
 
     def advance_identities(self, files: Iterable[DataFile]) -> None:
         """Makes sure that no value in these files is handed out again."""
