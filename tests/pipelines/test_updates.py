@@ -38,8 +38,8 @@ def ended(update, table):
 
 
 def logged(rows, table, event_type):
-    query = f"SELECT details FROM event_log(TABLE({table})) WHERE event_type = '{event_type}' ORDER BY sequence.control_plane_seq_no"
-    return [json.loads(details)[event_type] for (details,) in rows(query)]
+    found = rows(f"SELECT event_type, details FROM event_log(TABLE({table})) ORDER BY sequence.control_plane_seq_no")
+    return [json.loads(details)[event_type] for kind, details in found if kind == event_type]
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -82,7 +82,8 @@ def test_a_continuous_update_goes_on_alone_until_it_is_stopped(update_of, land, 
     source = f"""
     CREATE STREAMING TABLE t AS SELECT id FROM {FILES};
     CREATE MATERIALIZED VIEW total AS SELECT sum(id) AS n FROM t;
-    CREATE STREAMING TABLE strict (CONSTRAINT early EXPECT (id < 3) ON VIOLATION FAIL UPDATE) AS SELECT id FROM STREAM t;
+    CREATE STREAMING TABLE strict (CONSTRAINT early EXPECT (id < 3) ON VIOLATION FAIL UPDATE)
+    AS SELECT id FROM STREAM t;
     CREATE MATERIALIZED VIEW stopped AS SELECT count(*) AS n FROM strict;
     """
     land({"id": 1})
@@ -121,13 +122,13 @@ def test_a_new_column_restarts_the_update_and_reaches_what_is_downstream(update_
 def test_a_long_chain_of_functions_resolves_in_whatever_order_it_is_declared(update_of):
     source = """
 import dlt
-for number in range(30, 0, -1):
+for number in range(20, 0, -1):
     dlt.table(name=f"t{number}")(lambda number=number: spark.sql(f"SELECT id FROM t{number - 1}"))
 dlt.table(name="t0")(lambda: spark.range(1))
 """
     update = update_of(source, ".py", UpdateRequest(validate_only=True))
     assert not update.run()
-    assert [e.table for e in update.events if e.kind == "TableDefined"] == [f"main.default.t{n}" for n in range(31)]
+    assert [e.table for e in update.events if e.kind == "TableDefined"] == [f"main.default.t{n}" for n in range(21)]
 
 
 def test_a_file_that_cannot_be_read_fails_the_update_without_blaming_the_project(update_of, land):

@@ -79,7 +79,7 @@ class Analysis:
                 stack.pop()
             elif (first := self._attempt(self._outline.datasets[stack[-1]])) in stack:
                 cycle = stack[stack.index(first) :]
-                self.problems += self._outline.cycles({a: [b] for a, b in zip(cycle, [*cycle[1:], first], strict=True)})
+                self.problems += self._outline.ring(cycle)
                 self._nodes |= dict.fromkeys(cycle)
             elif first:
                 stack.append(first)

@@ -92,7 +92,7 @@ class FlowRun:
         done = refresh(
             context, view, pipeline=self.bench.pipeline_id, full=node.is_reset, check=check if is_checked else None
         )
-        node.is_reset, self.totals.reason = False, done.reason or self.totals.reason
+        node.is_reset, self.totals.reason = False, done.reason.value if done.reason else self.totals.reason
         if done.technique != Technique.NO_OP or not self.is_quiet:
             self.report.planned(done)
         if done.technique != Technique.NO_OP:

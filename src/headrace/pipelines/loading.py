@@ -41,7 +41,7 @@ def load_sources(pipeline: Pipeline, registry: Registry, given: Mapping[str, Any
     for source in sources:
         if source.language == "sql":
             SqlFile(found, namespace, Markers(context)).read(source, context.settings.all())
-    if not found.datasets and not found.is_partial:
+    if not found.datasets and all(problem.severity != "error" for problem in found.problems):
         found.problems.append(Problem("NO_TABLES_IN_PIPELINE", f"The sources of '{pipeline.name}' declare no table."))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from headrace.errors import HeadraceError, Problem, did_you_mean, unsupported
@@ -28,6 +28,10 @@ class Outline:
         """The target and name of each flow that `flow` is declared to wait for."""
         wanted = {whole_name(name, flow.namespace) for name in flow.depends_on}
         return ((target, name) for target, flows in self.flows.items() for name in flows if name in wanted)
+
+    def ring(self, names: Sequence[Name]) -> Iterator[Problem]:
+        """Each reads the next, and the last the first. The problem is the same wherever the ring starts."""
+        return self.cycles({name: [names[(index + 1) % len(names)]] for index, name in enumerate(names)})
 
     def cycles(self, inputs: Mapping[Name, Iterable[Name]]) -> Iterator[Problem]:
         by_text = {dataset.dotted: dataset for dataset in self.datasets.values()}

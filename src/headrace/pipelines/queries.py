@@ -227,9 +227,8 @@ class Builder:
     def _view(self, view: Dataset, read: Relation) -> Relation:
         bench = self._bench
         if view in (readers := [dataset for dataset, _ in self._inside]):
-            cycle = " -> ".join(dataset.dotted for dataset in [*readers[readers.index(view) :], view])
-            message = f"These datasets form a cycle, each reading the next: {cycle}."
-            raise HeadraceError("PIPELINE_GRAPH_CYCLE", message, place=view.place)
+            [problem] = bench.outline.ring([dataset.name for dataset in readers[readers.index(view) :]])
+            raise HeadraceError(problem.name, problem.message, place=problem.place)
         if view.name not in self.built.view_rows:
             self.built.views[view.name] = view
             flow = bench.outline.flows[view.name][view.name]
