@@ -30,6 +30,7 @@ from headrace.query.context import QueryContext
 PRIVATE_CATALOG = "__headrace_internal"
 
 _CHECKED = "__headrace_checked_"
+_STREAMING_OPTIONS = ("skipchangecommits", "ignorechanges", "ignoredeletes", "maxfilespertrigger", "maxbytespertrigger")
 #: Given a table of the pipeline and a read of it, it may answer with what stands in for that read.
 StandIn = Callable[[Dataset, Relation], Relation | None]
 
@@ -245,13 +246,10 @@ class Builder:
                 rows = bind(relations.where(rows, keep) if keep else rows, bench.context_of(flow))
             self.built.conf |= {**view.conf, **flow.conf}
             self.built.view_rows[view.name] = rows
-        self._check_read(view, read)
-        return self.built.view_rows[view.name]
+        self._check_mode(view, read)
+        return _with_options(view, self.built.view_rows[view.name], read.read.named_table.options)
 
-    def _check_read(self, view: Dataset, read: Relation) -> None:
-        if options := [key for key in read.read.named_table.options if not key.startswith(marks.OURS)]:
-            message = f"The view '{view.dotted}' is read with the option {options[0]}. Put it on the table in the view."
-            raise HeadraceError("INVALID_OPTIONS", message)
+    def _check_mode(self, view: Dataset, read: Relation) -> None:
         is_stream = walk.is_streaming(self.built.view_rows[view.name])
         is_free = self._inside and self._inside[-1][1].changes and self._inside[-1][1].once
         is_checked = self._bench.session.settings.own("pipelines.incompatibleViewCheck.enabled") != "false"
@@ -261,3 +259,17 @@ class Builder:
             )
             message = f"'{view.dotted}' is a {kind.lower()} view, so it must be read {way}."
             raise HeadraceError(f"INCOMPATIBLE_{kind}_VIEW_READ", message)
+
+
+def _with_options(view: Dataset, rows: Relation, options: Mapping[str, str]) -> Relation:
+    """How a view is streamed holds for the tables that it streams."""
+    given = {key: value for key, value in options.items() if not key.startswith(marks.OURS)}
+    for key in (key for key in given if key.lower() not in _STREAMING_OPTIONS):
+        message = f"The view '{view.dotted}' is read with the option {key}. Put it on the table in the view."
+        raise HeadraceError("INVALID_OPTIONS", message)
+    rows = walk.copy(rows)
+    for node in walk.reads(rows) if given else ():
+        if node.read.is_streaming and node.read.HasField("named_table"):
+            own = node.read.named_table.options
+            own.update({key: value for key, value in given.items() if key.lower() not in lowered(own)})
+    return rows

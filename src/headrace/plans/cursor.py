@@ -87,6 +87,10 @@ class Cursor(QueryParser):
         """Whether one of these space-separated, upper-case phrases comes next."""
         return any(self._length_of(phrase) for phrase in phrases)
 
+    def at_after(self, count: int, word: str) -> bool:
+        """Whether the word comes once so many tokens are passed."""
+        return any(token.text.upper() == word for token in self._tokens[self._index + count :][:1])
+
     def accept(self, *phrases: str) -> str | None:
         """Moves past the first of these phrases that comes next, and returns it."""
         for phrase in phrases:

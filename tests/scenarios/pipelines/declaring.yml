@@ -208,3 +208,62 @@ steps:
       SELECT 'latest', id, tier, NULL, NULL FROM latest UNION ALL SELECT 'mirror', id, tier, NULL, NULL FROM mirror
       UNION ALL SELECT 'past', * FROM past ORDER BY 1, 2, 4
     rows: [[latest, 1, a, null, null], [mirror, 2, b, null, null], [past, 1, a, 1, 2], [past, 1, c, 2, null], [past, 2, b, 1, 2]]
+---
+name: streams pass through views, joins, aggregates and change feeds into tables with declared schemas
+steps:
+  - sql: CREATE FUNCTION hidden(v STRING) RETURN '***'
+  - write:
+      /Volumes/main/raw/in/1.json: |
+        {"id": 1, "town": 10, "at": "2024-01-01T00:00:10", "paid": 1.5}
+        {"id": 2, "town": 20, "at": "2024-01-01T00:05:00", "paid": -1}
+      etl/a.sql: |
+        -- Databricks notebook source
+        CREATE STREAMING LIVE TABLE bronze (
+          id BIGINT NOT NULL, town BIGINT, at TIMESTAMP, paid DECIMAL(9, 2), file STRING
+          CONSTRAINT keyed EXPECT (id IS NOT NULL) ON VIOLATION DROP ROW
+          CONSTRAINT paid EXPECT (paid > 0)
+        ) CLUSTER BY (id)
+        AS SELECT id, town, timestamp(at) AS at, paid, _metadata.file_name AS file FROM STREAM read_files('/Volumes/main/raw/in')
+
+        -- COMMAND ----------
+
+        CREATE PRIVATE MATERIALIZED VIEW towns AS SELECT * FROM VALUES (10, 'Oslo'), (20, 'Riga') AS x(id, name);
+        CREATE STREAMING TABLE per_town AS SELECT town, count(*) AS n FROM STREAM(LIVE.bronze) b GROUP BY b.town;
+        CREATE STREAMING TABLE history (id BIGINT, town BIGINT, __START_AT TIMESTAMP, __END_AT TIMESTAMP)
+        TBLPROPERTIES (delta.enableChangeDataFeed = true);
+        APPLY CHANGES INTO live.history FROM STREAM(live.bronze) KEYS (id) SEQUENCE BY at COLUMNS id, town STORED AS SCD TYPE 2;
+        CREATE MATERIALIZED VIEW masked (name STRING MASK hidden) AS SELECT name FROM towns;
+      etl/b.py: |
+        import dlt
+        from pyspark.sql.functions import *
+        from pyspark.sql.types import *
+
+        @dlt.view
+        def timed():
+            return spark.sql("SELECT * FROM STREAM(LIVE.bronze)").withWatermark("at", "1 minute")
+
+        @dlt.table(schema=StructType([StructField("id", LongType(), False), StructField("name", StringType())]))
+        def named():
+            stays, towns = dlt.read_stream("timed"), dlt.read("towns")
+            return stays.join(towns, stays["town"] == towns["id"]).select(stays["id"], towns.name)
+
+        @dlt.table
+        def minutes():
+            return dlt.read_stream("timed").groupBy(window("at", "1 minute")).agg(sum("paid").alias("paid"))
+
+        @dlt.table
+        def audit():
+            return spark.readStream.option("readChangeFeed", "true").table("history").select("id", col("_change_type").alias("how"))
+
+        dlt.view(name="versions")(lambda: dlt.read_stream("history"))
+        dlt.table(name="appended")(lambda: spark.readStream.option("skipChangeCommits", "true").table("versions"))
+  - do: run etl
+    json: {tables: {main.default.bronze: {expectations: {paid: {failed: 1}}}, main.default.minutes: {rows_written: 1}}}
+  - write: {/Volumes/main/raw/in/2.json: '{"id": 1, "town": 20, "at": "2024-01-01T00:09:00", "paid": 2}'}
+  - do: run etl
+    json: {tables: {main.default.per_town: {technique: GROUP_AGGREGATE}, main.default.history: {technique: ROW_BASED}}}
+  - sql: >
+      SELECT (SELECT sum(n) FROM per_town), (SELECT count(*) FROM named WHERE name = 'Riga'), (SELECT sum(paid) FROM minutes),
+        (SELECT count(*) FROM history), (SELECT count(*) FROM audit WHERE how = 'insert'), (SELECT count(*) FROM appended),
+        (SELECT max(name) FROM masked), max(file) FROM bronze
+    rows: [[3, 2, "0.50", 3, 3, 2, "***", 2.json]]

@@ -138,7 +138,7 @@ def read_mask(cursor: Cursor) -> PolicySpec:
 def read_column(cursor: Cursor, name: str | None = None) -> ColumnSpec:
     """`name` is given when the caller has read it."""
     column = ColumnSpec(cursor.word() if name is None else name)
-    if not cursor.at(",", ")", "COMMENT", "MASK", "NOT NULL"):
+    if not cursor.at(",", ")", "COMMENT", "MASK", "NOT NULL", "CONSTRAINT"):
         column.type = cursor.data_type()
     while True:
         if cursor.accept("NOT NULL"):
@@ -153,7 +153,7 @@ def read_column(cursor: Cursor, name: str | None = None) -> ColumnSpec:
             column.generated = cursor.wrapped(lambda: cursor.written(cursor.value))
         elif cursor.accept("MASK"):
             column.mask = read_mask(cursor)
-        elif cursor.at("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "REFERENCES"):
+        elif cursor.at("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "REFERENCES") and not _at_expectation(cursor):
             key_name = cursor.word() if cursor.accept("CONSTRAINT") else None
             column.keys.append(_read_key(cursor, key_name, (column.name,)))
         elif cursor.at("COLLATE"):
@@ -183,6 +183,12 @@ def _read_element(cursor: Cursor, spec: TableSpec) -> None:
     else:
         spec.columns.append(read_column(cursor))
         spec.constraints += spec.columns[-1].keys
+    while _at_expectation(cursor):  # A pipeline takes these without a comma before them.
+        spec.constraints.append(read_constraint(cursor))
+
+
+def _at_expectation(cursor: Cursor) -> bool:
+    return cursor.at("CONSTRAINT") and cursor.at_after(2, "EXPECT")
 
 
 def _read_key(cursor: Cursor, name: str | None, columns: tuple[str, ...] | None) -> KeySpec:
