@@ -63,7 +63,8 @@ def report_appends(rows: int, timings: list[Timing]) -> Iterator[str]:
 
 def report_updates(seconds: list[float]) -> Iterator[str]:
     early, late = statistics.median(seconds[1 : 1 + _NEIGHBOURS]), statistics.median(seconds[-_NEIGHBOURS:])
-    yield f"Around update 5: {early:.3f} s. Around update {len(seconds)}: {late:.3f} s. Slowest: {max(seconds[1:]):.3f} s"
+    yield f"Around update 5: {early:.3f} s. Around update {len(seconds)}: {late:.3f} s."
+    yield f"Mean: {statistics.mean(seconds[1:]):.3f} s. Slowest: {max(seconds[1:]):.3f} s."
     yield f"{late / early:.2f} times as much (target at 500 updates: at most 1.5)"
 
 

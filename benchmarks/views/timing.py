@@ -19,10 +19,6 @@ class Timing:
     seconds: float
     recompute_seconds: float
 
-    @property
-    def ratio(self) -> float:
-        return self.recompute_seconds / self.seconds
-
 
 def timed(session: Session, name: str, query: str, policy: Policy = Policy.AUTO) -> tuple[Refreshed, float]:
     view = View(("main", "default", name), relations.sql(query), policy)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from pyspark.sql import functions as f
 from benchmarks.views.timing import Timing, refresh_both
 from headrace.plans.script import split_script
 from headrace.session import Session
+from headrace.views import Technique
 
 QUERIES = range(1, 23)
 
@@ -28,13 +29,22 @@ _KEYS = {
     "nation": None,
     "region": None,
 }
+_ORDERS = {"orders", "lineitem"}
+#: The tables that gain rows, and those that lose some. The first two rounds are like TPC-H's own refresh functions.
+ROUNDS = {
+    "Orders inserted": (_ORDERS, set()),
+    "Orders deleted": (set(), _ORDERS),
+    "Parts, suppliers and customers inserted and deleted": (_KEYS.keys() - _ORDERS, _KEYS.keys() - _ORDERS),
+}
 
 
 def run(session: Session, folder: Path, scale: float, share: float, numbers: Sequence[int]) -> dict[int, list[Timing]]:
-    """For each query, its refresh after `share` of each table's keys were inserted, and after as many were deleted."""
+    """For each query, its refresh after each of the `ROUNDS`. A table gains its last keys and loses its first."""
+    from delta.tables import DeltaTable  # A session provides the module.
+
     generator = Path(sys.executable).with_name("tpchgen-cli")
     subprocess.run([generator, "parquet", "--scale-factor", str(scale), "--output-dir", folder], check=True)
-    spark, changes = session.spark, []
+    spark, inserts, deletes = session.spark, {}, {}
     texts = {number: (_TEXTS / f"q{number}.sql").read_text(encoding="utf-8") for number in numbers}
     for table, key in _KEYS.items():
         if not any(table in text for text in texts.values()):
@@ -43,35 +53,38 @@ def run(session: Session, folder: Path, scale: float, share: float, numbers: Seq
         if key:
             last = rows.agg(f.max(key)).first()[0]
             count = max(1, round(last * share))
-            changes.append((table, rows.where(f.col(key) > last - count), f.col(key) <= count))
+            inserts[table], deletes[table] = rows.where(f.col(key) > last - count), f.col(key) <= count
             rows = rows.where(f.col(key) <= last - count)
         rows.write.saveAsTable(table)
     queries = {number: _query(session, text) for number, text in texts.items()}
 
-    def refresh_all() -> list[Timing]:
+    def refresh_all(gaining: Set[str], losing: Set[str]) -> list[Timing]:
+        for table in gaining & inserts.keys():
+            inserts[table].write.mode("append").saveAsTable(table)
+        for table in losing & deletes.keys():
+            DeltaTable.forName(spark, table).delete(deletes[table])
         return [refresh_both(session, f"q{number}", query) for number, query in queries.items()]
 
-    refresh_all()
-    for table, held_back, _ in changes:
-        held_back.write.mode("append").saveAsTable(table)
-    after_inserts = refresh_all()
-    from delta.tables import DeltaTable  # A session provides the module.
-
-    for table, _, oldest in changes:
-        DeltaTable.forName(spark, table).delete(oldest)
-    return {number: list(pair) for number, *pair in zip(numbers, after_inserts, refresh_all(), strict=True)}
+    refresh_all(set(), set())
+    rounds = [refresh_all(*tables) for tables in ROUNDS.values()]
+    return {number: timings for number, *timings in zip(numbers, *rounds, strict=True)}
 
 
 def report(timings: dict[int, list[Timing]]) -> Iterator[str]:
-    yield "| Query | After inserts | s | Recompute s | Ratio | After deletes | s | Recompute s | Ratio |"
-    yield "|---|---|--:|--:|--:|---|--:|--:|--:|"
-    for number, pair in timings.items():
-        cells = [f"{t.done.technique} | {t.seconds:.2f} | {t.recompute_seconds:.2f} | {t.ratio:.1f}" for t in pair]
-        yield f"| {number} | {' | '.join(cells)} |"
-    incremental = sum(all(timing.done.incremental for timing in pair) for pair in timings.values())
-    yield f"\n{incremental} of {len(timings)} refreshed incrementally both times; all equal their recompute."
-    for number, pair in timings.items():
-        yield from {f"Query {number}: {timing.done.detail}" for timing in pair if not timing.done.incremental}
+    def cell(timing: Timing) -> str:
+        is_idle = timing.done.technique == Technique.NO_OP
+        return "unchanged" if is_idle else f"{timing.seconds:.2f} / {timing.recompute_seconds:.2f}"
+
+    yield "Seconds to refresh / to recompute\n"
+    yield f"| Query | Technique | {' | '.join(ROUNDS)} |"
+    yield "|---|---|" + "--:|" * len(ROUNDS)
+    for number, own in timings.items():
+        technique = max((timing.done.technique for timing in own), key=list(Technique).index)
+        yield f"| {number} | {technique} | {' | '.join(map(cell, own))} |"
+    incremental = sum(all(timing.done.incremental for timing in own) for own in timings.values())
+    yield f"\n{incremental} of {len(timings)} refreshed incrementally every time; all equal their recompute."
+    for number, own in timings.items():
+        yield from {f"Query {number}: {timing.done.detail}" for timing in own if not timing.done.incremental}
 
 
 def _query(session: Session, text: str) -> str:

@@ -50,8 +50,13 @@ def with_tables(root: Relation, tables: Mapping[str, Relation]) -> Relation:
     """`root`, in whose own SQL text or expression strings these names stand for these relations."""
     references = [alias(relation, name) for name, relation in tables.items()]
     for reference in references:
-        reference.common.plan_id = next(_reference_ids)
+        identify(reference)
     return Relation(with_relations=proto.WithRelations(root=root, references=references)) if tables else root
+
+
+def identify(relation: Relation) -> None:
+    """Gives it a plan id of its own, as the client gives every DataFrame."""
+    relation.common.plan_id = next(_reference_ids)
 
 
 def local(rows: pa.Table, schema: t.StructType) -> Relation:

@@ -226,7 +226,7 @@ def _merged(node: Aggregate, parts: Sequence[Relation], schema: t.StructType) ->
     rows = r.aggregate(r.union(parts), map(e.column, node.keys), calls)
     rows = pick(rows, node.columns, {name: e.cast(e.column(name), schema[name].dataType) for name in node.partials})
     # Without GROUP BY there is one row even for no rows.
-    return r.where(rows, e.call("!=", e.column(node.size or ""), e.literal(0))) if node.keys else rows
+    return r.where(rows, e.call(">", e.column(node.size or ""), e.literal(0))) if node.keys else rows
 
 
 def _calls_python(node: Node) -> bool:

@@ -140,7 +140,7 @@ def weighing(rows: Relation, columns: Iterable[str], weight: int) -> Relation:
 
 def net(rows: Relation, columns: Columns) -> Relation:
     summed = r.aggregate(rows, map(e.column, columns), [e.aliased(e.call("sum", e.column(WEIGHT)), WEIGHT)])
-    return r.where(summed, e.call("!=", e.column(WEIGHT), e.literal(0)))
+    return r.where(summed, e.call("not", having_weight("==")))
 
 
 def having_weight(comparison: str) -> Expression:
