@@ -102,3 +102,12 @@ def test_the_static_check_loads_no_pyspark(tmp_path):
 )
 def test_an_error_that_will_recur_is_not_retried(error, is_retried):
     assert may_pass(error) == is_retried
+
+
+def test_names_that_parameters_give_are_left_to_the_update(tmp_path):
+    (source := tmp_path / "p.sql").write_text("""
+        CREATE STREAMING TABLE IDENTIFIER(:a);
+        CREATE MATERIALIZED VIEW IDENTIFIER(:b) AS SELECT * FROM IDENTIFIER(:a);
+        CREATE FLOW f AS INSERT INTO t BY NAME SELECT * FROM STREAM s;
+    """)
+    assert check_sources(Pipeline("id", "p", (source,), tmp_path)) == []

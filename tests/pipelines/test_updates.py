@@ -165,3 +165,34 @@ def test_a_wrong_declaration_is_refused_at_its_line(call, said, update_of):
     [problem] = refusal.value.problems
     assert said in str(problem)
     assert str(problem.place) == "source.py:3"
+
+
+def test_a_function_that_needs_rows_gets_them_once_its_input_has_some(update_of, rows):
+    first = "import dlt\ndlt.table(name='a')(lambda: spark.range({}))\n"
+    second = "dlt.table(name='b')(lambda: spark.range(dlt.read('a').orderBy('id', ascending=False).first().id))\n"
+    with pytest.raises(InvalidProject, match="without rows"):
+        update_of(first.format(2) + second, ".py").run()
+    for text in (first.format(2), first.format(4) + second):
+        assert not update_of(text, ".py").run()
+    assert rows("SELECT count(*) FROM b") == [(3,)]
+    fickle = "dlt.table(name='c')(lambda: dlt.read('b' if dlt.read('a').count() else 'a'))"
+    [failure] = update_of(first.format(4) + second + fickle, ".py").run()
+    assert failure.problem.name == "QUERY_FUNCTION_NOT_STABLE"
+
+
+def test_an_update_with_nothing_new_commits_nothing(update_of, land, home):
+    source = f"""
+    CREATE STREAMING TABLE t (key BIGINT GENERATED ALWAYS AS IDENTITY, id INT COMMENT 'Given', n INT, PRIMARY KEY (id))
+    COMMENT 'First' AS SELECT id, n FROM {FILES};
+    CREATE STREAMING TABLE past TBLPROPERTIES (delta.enableRowTracking = true)
+    FLOW AUTO CDC FROM STREAM t KEYS (id) SEQUENCE BY n STORED AS SCD TYPE 2;
+    CREATE STREAMING TABLE copied FLOW AUTO CDC FROM SNAPSHOT (SELECT id, n FROM t) KEYS (id);
+    CREATE MATERIALIZED VIEW current AS SELECT id FROM past WHERE __END_AT IS NULL;
+    """
+    land({"id": 1, "n": 1})
+    commits = []
+    for _ in range(2):
+        assert not update_of(source).run()
+        commits.append(sorted(home.tables.rglob("_delta_log/*.json")))
+    assert len(commits[0]) == 7
+    assert commits[1] == commits[0]

@@ -132,7 +132,8 @@ class Analysis:
             node.entry = catalog.find(Family.TABLE, node.stored_name)
             storage.check_ownership(node.entry, dataset.role, bench.pipeline_id)
             if node.entry is None and not dataset.private:
-                catalog.get(Family.CATALOG, node.name[:1])
+                if node.name[0] != bench.session.namespace[0]:  # A run creates the pipeline's own.
+                    catalog.get(Family.CATALOG, node.name[:1])
                 check_name(node.name)
         if node.entry and dataset.role.is_table:
             node.snapshot = find_snapshot(catalog.folder(node.entry))
@@ -168,7 +169,7 @@ class Analysis:
             if flow not in self._built:
                 is_continued = flow.query is None and not node.is_reset
                 last = cdc.snapshot_version(node.snapshot) if is_continued and node.snapshot else None
-                built = Builder(bench, self._shape).build(dataset, flow, last)
+                built = self._build(dataset, flow, last)
                 self._require_inputs()  # The function may have caught even `_Unresolved`.
                 self._built[flow] = built
             built = self._built[flow]
@@ -181,6 +182,19 @@ class Analysis:
                 self._check_views(context, built)
                 resolved.schema = self._schema(context, node, resolved)
         return resolved
+
+    def _build(self, dataset: Dataset, flow: Flow, last_version: object) -> Built:
+        """A function that cannot do without rows is given those that its inputs have from the last update."""
+        builder = Builder(self._bench, self._shape)
+        try:
+            return builder.build(dataset, flow, last_version)
+        except (TypeError, LookupError, AttributeError, ValueError, ArithmeticError) as error:
+            inputs = [self._nodes.get(name) for name in builder.built.tables]
+            if inputs and all(node and node.snapshot for node in inputs):
+                return Builder(self._bench).build(dataset, flow, last_version)
+            if inputs:
+                error.add_note("Before the first update, a query function sees the pipeline's tables without rows.")
+            raise
 
     def _schema(self, context: QueryContext, node: Node, flow: ResolvedFlow) -> t.StructType:
         assert flow.built.rows is not None

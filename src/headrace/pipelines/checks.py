@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 
 from sqlglot import exp
 
@@ -14,8 +15,20 @@ from headrace.pipelines.declarations import Declarations, Flow, without_live
 from headrace.pipelines.outline import Outline, outline_of
 from headrace.pipelines.sources import Source, read_sources
 from headrace.pipelines.sql_sources import SqlFile
+from headrace.plans.cursor import Unbound
 from headrace.plans.names import Name, lowered
 from headrace.project.pipeline import Pipeline
+
+
+class _Unknown(Unbound):
+    """A name that a parameter gives is like no other, and may turn out to be any."""
+
+    def __init__(self, found: Declarations) -> None:
+        self._found, self._numbers = found, count()
+
+    def text_of(self, constant: exp.Expr) -> str:
+        self._found.is_partial |= not constant.is_string
+        return constant.name if constant.is_string else f"parameter.{next(self._numbers)}"
 
 
 def check_sources(pipeline: Pipeline) -> list[Problem]:
@@ -28,7 +41,7 @@ def check_sources(pipeline: Pipeline) -> list[Problem]:
         if source.language == "python":
             found.problems += _python_problems(source)
         else:
-            file = SqlFile(found, lowered((pipeline.catalog, pipeline.schema)))
+            file = SqlFile(found, lowered((pipeline.catalog, pipeline.schema)), _Unknown(found))
             file.read(source, pipeline.configuration)
     outline = outline_of(found)
     inputs = {

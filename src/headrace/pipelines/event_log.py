@@ -8,7 +8,7 @@ import threading
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 from typing import Any
 
@@ -20,6 +20,7 @@ from headrace.state.schema import pipeline_events
 
 _ENDED = ("COMPLETED", "FAILED", "CANCELED")
 _LEVELS = {"FAILED": "ERROR", "SKIPPED": "WARN", "CANCELED": "WARN"}
+_HOOK_SECONDS = 30
 _EVOLVING = ("planning_information",)
 
 
@@ -118,8 +119,10 @@ class EventLog:
         self._hooks = dict.fromkeys(hooks, 0)
 
     def close(self) -> None:
-        """Waits for the hooks."""
-        self._hook_thread.shutdown()
+        """Hooks that are still busy after a while miss the last events."""
+        if self._hooks:
+            wait([self._hook_thread.submit(lambda: None)], _HOOK_SECONDS)
+        self._hook_thread.shutdown(wait=False, cancel_futures=True)
         self.flush()
 
     def _call_hooks(self, event: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from pyspark.sql.connect.proto import Relation
 
+from headrace.errors import HeadraceError
 from headrace.pipelines import storage
 from headrace.pipelines.appending import append
 from headrace.pipelines.changes import cdc_spec
@@ -17,7 +18,7 @@ from headrace.pipelines.graph import Node, ResolvedFlow
 from headrace.pipelines.materialized import view_of
 from headrace.pipelines.queries import Builder, Workbench
 from headrace.pipelines.reporting import FlowReport, Totals
-from headrace.plans import relations
+from headrace.plans import relations, walk
 from headrace.plans.names import split_name
 from headrace.query.options import Options
 from headrace.query.tables import find_table
@@ -55,6 +56,7 @@ class FlowRun:
             return
         if flow.flow.query is not None and (afresh or flow.built.is_curious):
             self._build()
+            self._check_unchanged()
         try:
             with self._configured():
                 if self.node.role == Role.MATERIALIZED_VIEW:
@@ -74,6 +76,17 @@ class FlowRun:
     def _build(self, last_version: object = None) -> None:
         with stored_schemas(self.node.checkpoint(self.flow.name)):
             self.flow.built = Builder(self.bench).build(self.node.dataset, self.flow.flow, last_version)
+
+    def _check_unchanged(self) -> None:
+        """The order of running rests on what the function gave when the graph was resolved."""
+        built = self.flow.built
+        assert built.rows is not None
+        if built.tables.keys() - self.node.inputs or walk.is_streaming(built.rows) != self.flow.is_streaming:
+            message = (
+                f"The query function of '{self.flow.dotted}' reads other datasets now that its inputs have rows than "
+                "it did without them. Make it read the same ones each time."
+            )
+            raise HeadraceError("QUERY_FUNCTION_NOT_STABLE", message)
 
     def _configured(self) -> AbstractContextManager[None]:
         """Other settings mean something only to query functions."""

@@ -75,7 +75,11 @@ def problem_of(error: BaseException, place: Place, project_root: Path) -> Proble
         return error.as_problem(place)
     if isinstance(error, PySparkException) and (condition := error.getCondition()):
         return Problem(condition, error.getMessage().removeprefix(f"[{condition}] "), place)
-    return Problem("PYTHON_EXCEPTION", describe_failure(error, project_root)[0], place)
+    return Problem(
+        "PYTHON_EXCEPTION",
+        ". ".join([describe_failure(error, project_root)[0], *getattr(error, "__notes__", ())]),
+        place,
+    )
 
 
 def _run_python(source: Source, given: Mapping[str, Any], found: Declarations, project_root: Path) -> None:

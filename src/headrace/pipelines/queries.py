@@ -213,8 +213,6 @@ class Builder:
             named.unparsed_identifier, named.options[marks.WRITTEN_NAME] = quoted(whole), quoted(short)
         datasets = bench.outline.datasets
         dataset = (datasets.get(lowered(short)) if len(short) == 1 else None) or datasets.get(whole)
-        if dataset and dataset.role == Role.TEMPORARY_VIEW and self._inside and self._inside[-1][0] is dataset:
-            dataset = datasets.get(whole)  # A view may be named as the table that it reads is.
         if (dataset := dataset or bench.table_stored_as(whole)) is None:
             return None
         if dataset.role == Role.SINK:

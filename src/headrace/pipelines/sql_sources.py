@@ -91,7 +91,9 @@ class SqlFile:
         ]
         spec = replace(statement.spec, constraints=[c for c in constraints if not isinstance(c, ExpectationSpec)])
         private = statement.private and role.is_table
-        self._found.datasets.append(Dataset(name, role, place, spec, rules, private, statement.policy.lower()))
+        self._found.datasets.append(
+            Dataset(name, role, place, spec, rules, private, statement.policy.lower(), conf=self._conf)
+        )
         if statement.body:
             self._flow(None, name, statement.body, place).is_own = True
 

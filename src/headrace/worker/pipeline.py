@@ -9,6 +9,7 @@ from typing import Any
 from headrace.errors import HeadraceError, InvalidProject
 from headrace.events import Event
 from headrace.jobs.assignment import Assignment, Outcome, PipelineWork
+from headrace.notebooks.dbutils import NotebookExit
 from headrace.notebooks.tracebacks import describe_failure
 from headrace.pipelines.update import Update
 from headrace.session import Session
@@ -30,6 +31,8 @@ def run_pipeline(
         failures = update.run()
     except InvalidProject as error:
         return Outcome(error=str(error), problems=error.problems)
+    except (NotebookExit, SystemExit):
+        return Outcome(error="A source file exited, so the update is unfinished. A pipeline's code only declares.")
     if not failures:
         return Outcome()
     first = failures[0]

@@ -86,3 +86,10 @@ steps:
     never_says: ["etl/a.sql:3", "etl/a.sql:5"]
   - sql: SHOW TABLES
     rows: [[default, src, false], [default, taken, false]]
+---
+name: a source that exits does not pass for an update
+steps:
+  - write: {etl/p.py: "import dlt\ndlt.table(name='t')(lambda: dbutils.notebook.exit('done'))\n"}
+  - do: run etl
+    exit: 1
+    says: [the update is unfinished]
