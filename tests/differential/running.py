@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession, Window, functions, types
@@ -16,6 +17,8 @@ from tests.differential.corpus import FIXTURES, Case
 
 #: `{"columns": [[name, type], ...], "rows": [[value, ...], ...]}`, or `{"error": condition}`
 Answer = dict[str, Any]
+
+_made: WeakKeyDictionary[SparkSession, set[str]] = WeakKeyDictionary()
 
 
 def run_case(spark: SparkSession, case: Case) -> Answer:
@@ -53,8 +56,9 @@ def _prepared(spark: SparkSession, case: Case) -> Iterator[list[str]]:
             cleanup.callback(spark.sql, f"DROP SCHEMA {schema} CASCADE")
             cleanup.callback(spark.sql, f"USE SCHEMA {spark.catalog.currentDatabase()}")
             spark.sql(f"USE SCHEMA {schema}")
-        for table in tables:
+        for table in set(tables) - _made.setdefault(spark, set()):
             spark.sql(f"CREATE OR REPLACE TEMPORARY VIEW {table} AS {FIXTURES[table]}")
+            _made[spark].add(table)
         yield tables
 
 

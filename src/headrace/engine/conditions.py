@@ -56,6 +56,24 @@ _SAIL_MESSAGES: list[tuple[str, str, type[connect.SparkConnectGrpcException], st
         "More than one row returned by a subquery used as an expression.",
     ),
     (
+        r"invalid (?:timestamp|date): (?P<expression>.*)",
+        "CAST_INVALID_INPUT",
+        connect.DateTimeException,
+        "The value '{expression}' is not a date or timestamp. Use `try_cast` to get NULL instead.",
+    ),
+    (
+        r"(?i)remainder by zero",
+        "REMAINDER_BY_ZERO",
+        _ARITHMETIC,
+        "Remainder by zero. Use `try_mod` to get NULL instead.",
+    ),
+    (
+        r"element_at: the index is out of bounds",
+        "INVALID_ARRAY_INDEX_IN_ELEMENT_AT",
+        connect.ArrayIndexOutOfBoundsException,
+        "The index is out of bounds. Use `try_element_at` to get NULL instead.",
+    ),
+    (
         r"regex parse error",
         "NOT_SUPPORTED",
         connect.UnsupportedOperationException,
@@ -74,7 +92,12 @@ _SAIL_MESSAGES: list[tuple[str, str, type[connect.SparkConnectGrpcException], st
         _ANALYSIS,
         f"Cannot resolve routine `{{routineName}}`. {_TRY_SPARK}",
     ),
-    (r"expected \w+ datetime field", "CANNOT_PARSE_TIMESTAMP", connect.DateTimeException, "{message}"),
+    (
+        r"expected (?:\w+ datetime field|datetime literal)",
+        "CANNOT_PARSE_TIMESTAMP",
+        connect.DateTimeException,
+        "{message}",
+    ),
     (
         r"found (?P<error>.+?) at \d+:\d+ expected",
         "PARSE_SYNTAX_ERROR",
@@ -92,7 +115,7 @@ _SAIL_MESSAGES: list[tuple[str, str, type[connect.SparkConnectGrpcException], st
 ]
 _RAISED_BY_MENDS: dict[str, type[connect.SparkConnectGrpcException]] = {
     "USER_RAISED_EXCEPTION": _RUNTIME,
-    "INVALID_ARRAY_INDEX": connect.ArrayIndexOutOfBoundsException,
+    "SCALAR_SUBQUERY_TOO_MANY_ROWS": _RUNTIME,
 }
 _NAMED_IN_MESSAGE = re.compile(r"\[([A-Z][A-Z_]+(?:\.[A-Z_]+)?)\] ?")
 _IDENTIFIER = re.compile(r'Identifier\("(.*?)"\)')

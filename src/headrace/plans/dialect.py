@@ -22,6 +22,11 @@ from headrace.plans.source_clauses import SourceClauses, source_clauses_sql
 T = TypeVar("T")
 
 _CALLS_WITH_KEYWORDS = ("CAST", "TRY_CAST", "EXTRACT", "TRIM", "SUBSTRING", "OVERLAY")
+# Anything else after a comma may only mean that sqlglot is trying a reading, such as `array(NULL, 1)` as a type.
+_AFTER_LISTS = {
+    *(TokenType.SENTINEL, TokenType.COMMA, TokenType.R_BRACKET, TokenType.FROM, TokenType.WHERE, TokenType.GROUP_BY),
+    *(TokenType.R_PAREN, TokenType.HAVING, TokenType.ORDER_BY, TokenType.LIMIT, TokenType.UNION),
+}
 _TIMESTAMP_SUFFIX_DIGITS = 17
 
 
@@ -60,8 +65,8 @@ class QueryParser(OperatorParser):
         items = [parse_method()]
         while self._match(sep):
             items.append(parse_method())
-            if items[0] is None or items[-1] is None:
-                self.raise_error("Expected an item on each side of the comma")
+            if items[-1] is None and self._curr.token_type in _AFTER_LISTS:
+                self.raise_error("Expected an item after the comma")
         return [item for item in items if item is not None]
 
     def _parse_projections(self) -> tuple[list[exp.Expr], list[exp.Expr] | None]:

@@ -111,7 +111,11 @@ def _literal(value: Expression.Literal) -> Term:
     if kind in _LITERALS:
         return Term("literal", value=getattr(value, kind), typed=known(_LITERALS[kind]))
     if kind == "decimal":
-        return literal(Decimal(value.decimal.value))
+        number = Decimal(value.decimal.value)
+        digits = literal(number).type
+        assert isinstance(digits, t.DecimalType)
+        declared = t.DecimalType(max(value.decimal.precision, digits.precision), max(value.decimal.scale, digits.scale))
+        return Term("cast", (literal(number),), declared, is_edited=True)
     if kind in _ENCODED_LITERALS:
         return Term("", typed=known(_ENCODED_LITERALS[kind]))
     return literal(None) if kind == "null" else Term("")

@@ -22,6 +22,7 @@ from headrace.query.mends.passes import Passes
 from headrace.query.mends.rewriting import Output, Rewriter, is_changed
 from headrace.query.mends.scopes import Column, Scope, columns_of, joined, known
 from headrace.query.mends.selects import SqlMender
+from headrace.query.mends.syntax.filling import fill_by_column
 from headrace.query.mends.syntax.unions import align_frames
 from headrace.query.mends.syntax.using_joins import by_plan, star_columns
 from headrace.query.mends.terms import LONG, Term
@@ -100,6 +101,8 @@ class FrameMender:
             case "collect_metrics":
                 walk.replace(node, relations.where(node.collect_metrics.input, literal(True)))
                 return scope
+            case "fill_na" if self._passes.finishes:
+                fill_by_column(node, scope)
             case "drop":
                 return _dropped(node.drop, scope, asked)
             case "filter" | "sort" | "join" | "lateral_join":

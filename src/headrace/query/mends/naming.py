@@ -48,6 +48,8 @@ def _spelled(term: Term) -> str:
             return "1"
         case "alias":
             return f"{args[0]} AS {term.value[0]}"
+        case "cast" if term.args[0].text and term.value.typeName() in ("date", "timestamp"):
+            return f"{term.value.typeName().upper()} '{args[0]}'"
         case "cast" | "try_cast":
             return f"{op.upper()}({args[0]} AS {term.value.simpleString().upper()})"
         case "not" | "negative":

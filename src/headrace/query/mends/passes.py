@@ -19,6 +19,7 @@ from headrace.query.mends.syntax import (
     laterals,
     qualify,
     recursion,
+    scalar_subqueries,
     star_except,
 )
 from headrace.query.mends.values import (
@@ -95,6 +96,7 @@ FOR_EMBEDDED = Passes(
         star_except.spell_out,
         lateral_aliases.inline_aliases,
         in_subqueries.count_members,
+        scalar_subqueries.aggregate_correlated,
         having.qualify_aggregated,
         by_all.group_by_all,
         by_all.order_by_all,

@@ -28,6 +28,10 @@ _PREDICATES = (exp.Predicate, exp.Exists, exp.Escape)
 _AROUND_CALLS = (exp.Window, exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.RespectNulls)
 _NOT_VALUES = (exp.Identifier, exp.DataType, exp.Var, exp.JSONPath, exp.WindowSpec, exp.TableAlias)
 _HOLDERS = (exp.Order, exp.Ordered, exp.Where, exp.Any, exp.All, exp.Kwarg, exp.Rollup, exp.Cube, exp.GroupingSets)
+_INTERVALS: dict[str, t.DataType] = {
+    **dict.fromkeys(("DAY", "WEEK"), t.DayTimeIntervalType(0, 0)),
+    **{unit: t.DayTimeIntervalType(field, field) for field, unit in enumerate(("HOUR", "MINUTE", "SECOND"), 1)},
+}
 _SUFFIXES = {"L": LONG, "S": t.ShortType(), "Y": t.ByteType(), "D": DOUBLE, "F": t.FloatType()}
 
 
@@ -95,6 +99,8 @@ def _leaf(node: exp.Expr) -> Term | None:
             return Term("column", value=tuple(part.name for part in node.parts))
         case exp.Identifier():
             return Term("column", value=(node.name,))
+        case exp.Interval() if node.this.is_string and (kind := _INTERVALS.get(node.text("unit").upper().rstrip("S"))):
+            return Term("", typed=known(kind))
         case exp.Query() | exp.Values():
             return Term("subquery", value=node)
     return None
@@ -137,6 +143,8 @@ def _operation(node: exp.Expr) -> Term | None:
         return call(_BINARY[kind], *map(read, node.flatten(unnest=False)))
     if kind in _BINARY:
         return call(_BINARY[kind], read(node.this), read(node.expression))
+    if kind is exp.Not and isinstance(node.this, exp.Is) and isinstance(node.this.expression, exp.Null):
+        return call("isnotnull", read(node.this.this))
     if kind in _UNARY:
         return call(_UNARY[kind], read(node.this))
     match node:

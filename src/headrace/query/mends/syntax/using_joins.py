@@ -11,10 +11,12 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from headrace.plans.expressions import Expression
+from headrace.plans.dialect import to_sql
+from headrace.plans.expressions import Expression, written
 from headrace.plans.expressions import column as attribute
 from headrace.query.mends import frame_terms, sql_terms
 from headrace.query.mends.scopes import Column, Scope
+from headrace.query.mends.syntax.star_except import spell_out
 from headrace.query.mends.terms import Term, call
 from headrace.query.mends.values import coercion
 
@@ -60,6 +62,10 @@ def star_columns(star: Expression, scope: Scope, frames: dict[int, Scope]) -> li
     term = frame_terms.read(star) if star.WhichOneof("expr_type") in ("unresolved_star", "expression_string") else None
     if star.unresolved_star.HasField("plan_id") and (frame := frames.get(plan_id := star.unresolved_star.plan_id)):
         return [_of_plan(column.name, plan_id) for column in frame.visible()]
+    if term and term.op == "star" and isinstance(term.source, exp.Expr) and "EXCEPT" in to_sql(term.source):
+        select = exp.Select(expressions=[term.source])
+        spell_out(select, scope)
+        return [written(value) for value in select.expressions]
     if term and term.op == "star" and term.value and any(c.stands_for for c in scope.visible(term.value[-1])):
         return [attribute(term.value[-1], column.name) for column in scope.visible(term.value[-1])]
     return [star]

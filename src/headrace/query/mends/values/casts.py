@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
+
 from pyspark.sql import types as t
 
 from headrace.plans.types import relaxed
@@ -18,10 +21,11 @@ from headrace.query.mends.terms import (
     call,
     cast,
     function,
+    literal,
 )
 from headrace.query.mends.values.floats import rounded
 from headrace.query.mends.values.printing import printed
-from headrace.query.mends.values.widening import FLOATING, INTEGER_DIGITS
+from headrace.query.mends.values.widening import FLOATING, INTEGER_DIGITS, MAX_DIGITS
 
 _SECONDS = (86_400, 3_600, 60, 1)
 _BLANKS = " \t\n\r"
@@ -80,8 +84,9 @@ def _parsed(text: Term, to: t.DataType, op: str) -> Term:
 
 def _decimal_of_text(text: Term, to: t.DecimalType, op: str) -> Term:
     """The engine reads no exponent, and reads an empty string as zero."""
-    if text.text and "e" not in text.text.lower():
-        return cast(text, to, op)
+    with suppress(InvalidOperation):
+        if text.text is not None and abs(Decimal(text.text).adjusted()) < 2 * MAX_DIGITS:
+            return cast(literal(f"{Decimal(text.text):f}"), to, op)
     has_digits = call("rlike", text, "[0-9]")
     with_exponent = cast(cast(text, DOUBLE, op), to, op)
     return call(

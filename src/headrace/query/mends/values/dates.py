@@ -29,6 +29,13 @@ def _addition(term: Term) -> Term:
     return with_signature(term, "di" if len(term.args) == 2 else "--t")
 
 
+def _with_time_of_day(term: Term) -> Term:
+    """A date and an interval finer than days give a timestamp."""
+    if not any(isinstance(arg.type, t.DayTimeIntervalType) and arg.type.endField for arg in term.args):
+        return term
+    return term.having(*(cast(arg, TIMESTAMP) if arg.has(t.DateType) else arg for arg in term.args))
+
+
 def _subtraction(term: Term) -> Term:
     if len(term.args) == 2 and all(arg.has(t.DateType) for arg in term.args):
         days = cast(call("datediff", *term.args), INT)
@@ -83,6 +90,7 @@ def _from_seconds(term: Term) -> Term:
 RULES = [
     (named("datediff date_diff timestampdiff timediff"), _difference),
     (named("date_add dateadd timestampadd"), _addition),
+    (["+", "-"], _with_time_of_day),
     (["-"], _subtraction),
     (["weekday"], _weekday),
     (named("date_part datepart extract"), _part),

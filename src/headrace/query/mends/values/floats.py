@@ -59,6 +59,7 @@ def _try_divide(term: Term) -> Term:
 
 RULES = [
     (["try_divide"], _try_divide),
+    (["rint"], lambda term: call("bround", *term.args, 0)),
     (["round"], _round),
     (COMPARISONS | named("in between min max"), _past_statistics),
 ]

@@ -11,6 +11,7 @@ from sqlglot import exp
 from headrace.errors import unsupported
 from headrace.plans.types import contains_type, type_sql
 from headrace.query.mends.functions import needs_spark
+from headrace.query.mends.inference import ORACLE
 from headrace.query.mends.terms import STRING, Term, call, cast, function, item, literal
 
 _CORRUPT_RECORD = "_corrupt_record"
@@ -26,13 +27,21 @@ def _path(term: Term) -> Term:
     (value,), steps = term.args, term.value.expressions[1:]
     path = "$" + "".join(map(_step, steps))
     if not value.has(t.StringType):
-        return call("variant_get", value, path)
+        return call("variant_get", value, path).known_as(t.VariantType())
+    if ORACLE.get().engine.is_embedded:
+        _refuse_wildcard(call("get_json_object", value, path))
     respelled = value
     for step in steps:
         if isinstance(step, exp.JSONPathKey) and not step.args.get("quoted"):
             key = f'"{step.name}":'
             respelled = call("regexp_replace", respelled, rf'(?i)"{re.escape(step.name)}"\s*:', key)
     return call("coalesce", call("get_json_object", value, path), call("get_json_object", respelled, path))
+
+
+def _refuse_wildcard(term: Term) -> Term:
+    if len(term.args) == 2 and "[*]" in (term.args[1].text or ""):
+        raise needs_spark("`[*]` in a JSON path")
+    return term
 
 
 def _step(step: exp.Expr) -> str:
@@ -107,4 +116,9 @@ def _to_json(term: Term) -> Term:
 
 
 DATABRICKS_RULES = [([":"], _path)]
-RULES = [(["to_json"], _to_json), (["to_json"], _exact_decimals), (["from_json"], _from_json)]
+RULES = [
+    (["get_json_object"], _refuse_wildcard),
+    (["to_json"], _to_json),
+    (["to_json"], _exact_decimals),
+    (["from_json"], _from_json),
+]

@@ -13,6 +13,8 @@ def printed(value: Term) -> Term | None:
     kind = value.type
     if isinstance(kind, FLOATING):
         return bound_once(value, _as_java_prints)
+    if isinstance(kind, t.VariantType):
+        return cast(call("variant_get", value, "$", "string"), STRING)
     if kind == t.DayTimeIntervalType(0, 0):
         return call("concat", "INTERVAL '", cast(call("div", cast(value, LONG), 86_400), STRING), "' DAY")
     if isinstance(kind, t.StructType):

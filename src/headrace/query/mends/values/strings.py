@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import re
+from decimal import Decimal
+
 from pyspark.sql import types as t
 
-from headrace.query.mends.terms import DOUBLE, STRING, Term, call, cast, function
-from headrace.query.mends.values import coercion, decimals
+from headrace.query.mends.terms import DOUBLE, STRING, Term, call, cast, function, literal
+from headrace.query.mends.values import coercion, decimals, floats
+from headrace.query.mends.values.casts import converted
+
+_LONG_DIGITS = 18
+_SPECIFIER = re.compile(r"%(?P<index>\d+\$|<)?[-#+ 0,(]*\d*(?:\.(?P<digits>\d+))?(?P<kind>[A-Za-z%])")
 
 
 def _initcap(term: Term) -> Term:
@@ -26,11 +33,56 @@ def _format_number(term: Term) -> Term:
 
 
 def _substring(term: Term) -> Term:
-    """A negative length gives an empty string, not an error."""
-    if len(term.args) != 3 or (term.args[2].integer or -1) > 0:
+    """A negative length gives nothing, and a start before the text uses up some of the length."""
+    if len(term.args) != 3:
         return term
-    length = call("when", call("<", term.args[2], 0), 0, term.args[2])
-    return term.having(*term.args[:2], length)
+    text, start, length = term.args
+    if start.integer is None or start.integer < 0:
+        before = call("least", call("+", call("length", text), start), 0)
+        length = call("+", length, call("when", call("<", start, 0), before, 0))
+    return term.having(text, start, _not_negative(length))
+
+
+def _not_negative(count: Term) -> Term:
+    return count if (count.integer or -1) > 0 else call("when", call("<", count, 0), 0, count)
+
+
+def _end(term: Term) -> Term:
+    return term.having(term.args[0], _not_negative(term.args[1])) if len(term.args) == 2 else term
+
+
+def _characters(term: Term) -> Term:
+    """Splitting by nothing gives no empty strings at the ends."""
+    if len(term.args) < 2 or term.args[1].text != "" or any((limit.integer or 0) > 0 for limit in term.args[2:]):
+        return term
+    return call("when", call("==", term.args[0], ""), call("array", ""), call("array_remove", term, ""))
+
+
+def _format_string(term: Term) -> Term:
+    """The engine prints numbers its own way under `%s`, and rounds a tie to even under `%.2f`."""
+    if not term.args or (template := term.args[0].text) is None:
+        return term
+    specifiers = [found for found in _SPECIFIER.finditer(template) if found["kind"] not in "%n"]
+    if any(found["index"] for found in specifiers) or len(specifiers) != len(term.args) - 1:
+        return term
+    values = []
+    for found, value in zip(specifiers, term.args[1:], strict=True):
+        if found["kind"] in "sS" and value.type is not None:
+            value = converted(value, STRING)
+        elif found["kind"] == "f" and value.has(t.FractionalType):
+            value = floats.rounded(cast(value, DOUBLE), int(found["digits"] or 6))
+        values.append(value)
+    return term.having(term.args[0], *values)
+
+
+def _hash(term: Term) -> Term:
+    """Spark hashes a decimal of up to 18 digits as its unscaled BIGINT."""
+    values = []
+    for value in term.args:
+        if isinstance(kind := value.type, t.DecimalType) and kind.precision <= _LONG_DIGITS:
+            value = cast(call("*", value, literal(Decimal(10**kind.scale))), t.LongType())
+        values.append(value)
+    return term.having(*values)
 
 
 def _decode(term: Term) -> Term:
@@ -43,6 +95,11 @@ def _decode(term: Term) -> Term:
 
 
 RULES = [
+    (["left", "right"], _end),
+    (["split"], _characters),
+    (["format_string", "printf"], _format_string),
+    (["hash", "xxhash64"], _hash),
+    (["regexp_count"], lambda term: cast(term, t.IntegerType())),
     (["initcap"], _initcap),
     (["format_number"], _format_number),
     (["decode"], _decode),
