@@ -53,10 +53,12 @@ def check_ownership(entry: Entry | None, role: Role, pipeline: str) -> None:
 
 
 def described(context: QueryContext, node: Node, pipeline: str, entry: Entry, definition: Definition) -> Entry:
-    """Each update applies the declared keys, filter and masks again."""
-    entry = entry.having(kind=Kind(node.role), pipeline=pipeline, row_filter=None, masks={})
+    """A pipeline's table has only the declared filter and masks. A standalone one keeps those that ALTER gave it."""
+    entry = entry.having(kind=Kind(node.role), pipeline=pipeline)
     if statement := node.dataset.statement:
         entry = entry.having(text=statement, namespace=context.namespace)
+    else:
+        entry = entry.having(row_filter=None, masks={})
     return entry_with(context, entry, node.dataset.spec, definition)
 
 

@@ -137,6 +137,7 @@ steps:
         assert attempt("CREATE OR REPLACE MATERIALIZED VIEW s.v AS SELECT absent FROM s.t").startswith("UNRESOLVED_COLUMN")
         assert attempt("INSERT INTO s.v VALUES (1)") == "MATERIALIZED_VIEW_OPERATION_NOT_ALLOWED"
         assert attempt("REFRESH MATERIALIZED VIEW s.t") == "WRONG_COMMAND_FOR_OBJECT_TYPE"
+        assert attempt("ALTER TABLE s.t RENAME TO s.u") == "STREAMING_TABLE_OPERATION_NOT_ALLOWED"
         assert attempt("CREATE FLOW f AS INSERT INTO s.t BY NAME SELECT 1") == "NOT_SUPPORTED"
         assert "incrementally" in attempt("EXPLAIN CREATE MATERIALIZED VIEW w AS SELECT count(*) AS n FROM s.t")[0][0]
         assert "PLAN_NOT_DETERMINISTIC" in attempt("EXPLAIN CREATE MATERIALIZED VIEW w AS SELECT rand() AS n FROM s.t")[0][0]

@@ -51,6 +51,9 @@ def _altered(entry: Entry, change: a.Alteration, context: QueryContext) -> Entry
     if is_table and (path := getattr(change, "column", ())):
         column = shape_of(context, entry.name).column(".".join(path)).name.lower()
     match change:
+        case a.Rename() if entry.pipeline:  # Its checkpoints go by its name.
+            message = f"{entry.dotted} is kept by a refresh and cannot be renamed. Declare it under a new name."
+            raise HeadraceError("STREAMING_TABLE_OPERATION_NOT_ALLOWED", message)
         case a.Rename() if is_table:
             name = context.complete(change.name) if len(change.name) > 1 else (*entry.name[:2], *lowered(change.name))
             access.require_create(context, Family.TABLE, name)
