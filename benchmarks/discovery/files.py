@@ -56,7 +56,7 @@ def _measure(folder: Path, loaded: int) -> dict[str, float]:
         load()
         for first in range(loaded, loaded + _ROUNDS * _NEW_FILES, _NEW_FILES):
             land(range(first, first + _NEW_FILES))
-            timed("bare listing", lambda: len(list(os.scandir(landing))), first + _NEW_FILES)
+            timed("bare listing", lambda: sum(1 for _ in os.scandir(landing)), first + _NEW_FILES)
             timed("finding", lambda: backlog_of(session.context, stream).files, _NEW_FILES)
             timed("whole update", load, _NEW_FILES)
     return {name: statistics.median(seconds) for name, seconds in times.items()}

@@ -59,6 +59,7 @@ VARIANTS = {
 def test_any_order_and_batching_of_events_gives_the_rows_of_the_model(bench, monkeypatch, seed, variant):
     """Each of the many keys is a trial of its own."""
     monkeypatch.setattr(row_files, "_MERGED_AT_ONCE", 2)
+    monkeypatch.setattr("headrace.streams.cdc.changes._WORTH_PRUNING", 0)
     (spec, model), chance = VARIANTS[variant], random.Random(seed)
     events = [
         {

@@ -44,7 +44,7 @@ def test_a_live_stream_is_managed_and_heard(bench):
         onQueryStarted = onQueryProgress = onQueryTerminated = lambda _, event: events.append(type(event).__name__)
 
     streams = bench.spark.streams
-    streams.addListener(Listener())
+    streams.addListener(listener := Listener())
     counts = bench.loader("id INT").groupBy("id").count().writeStream.outputMode("update")
     query = counts.format("memory").queryName("counts").trigger(processingTime="100 milliseconds").start()
     for number, ids in enumerate([(1, 2), (1,)]):
@@ -56,6 +56,7 @@ def test_a_live_stream_is_managed_and_heard(bench):
     assert (query.awaitTermination(0.01), streams.awaitAnyTermination(0.01)) == (False, False)
     query.stop()
     assert (streams.active, streams.awaitAnyTermination(1), query.exception()) == ([], True, None)
+    streams.removeListener(listener)
     assert events == ["QueryStartedEvent", "QueryProgressEvent", "QueryProgressEvent", "QueryTerminatedEvent"]
 
 

@@ -1,6 +1,6 @@
 """Files in and out: listing, parsing, inference and rescue, the same on every engine."""
 
-from headrace.files.model import METADATA_COLUMN, METADATA_TYPE, NewColumnsFound, Reader, SourceFile, Staged
+from headrace.files.model import METADATA_COLUMN, METADATA_TYPE, KnownFiles, NewColumnsFound, Reader, SourceFile, Staged
 from headrace.files.source import FileSource
 from headrace.files.writing import write_files
 
@@ -8,6 +8,7 @@ __all__ = [
     "METADATA_COLUMN",
     "METADATA_TYPE",
     "FileSource",
+    "KnownFiles",
     "NewColumnsFound",
     "Reader",
     "SourceFile",

@@ -12,7 +12,7 @@ from pathlib import Path
 from headrace.errors import HeadraceError
 from headrace.files import globs
 from headrace.files.datetimes import find_zone
-from headrace.files.model import Reader, SourceFile
+from headrace.files.model import KnownFiles, Reader, SourceFile
 from headrace.files.settings import Settings
 from headrace.lake.volumes import local_path
 
@@ -126,7 +126,11 @@ def _scan(folder: str, skip: Container[str], found: list[SourceFile]) -> list[st
     below, prefix, new = [], folder.rstrip("/") + "/", tuple.__new__
     handle = os.open(folder, os.O_RDONLY)  # through it, `stat` does not walk the whole path again
     try:
+        known = skip.names_in(folder) if isinstance(skip, KnownFiles) else ()
+        skip = () if isinstance(skip, KnownFiles) else skip
         for entry in os.scandir(handle):
+            if entry.name in known:
+                continue
             path = prefix + entry.name
             if path in skip or _is_hidden(entry.name):
                 continue

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -28,6 +28,23 @@ class SourceFile(NamedTuple):
     path: str
     size: int
     modified_ns: int
+
+
+class KnownFiles:
+    """A set of paths, kept by folder so that a listing can pass over them by their names alone."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, set[str]] = {}
+
+    def add(self, folder: str, names: Iterable[str]) -> None:
+        self._names.setdefault(folder.rstrip("/"), set()).update(names)
+
+    def names_in(self, folder: str) -> Container[str]:
+        return self._names.get(folder.rstrip("/"), ())
+
+    def __contains__(self, path: object) -> bool:
+        folder, _, name = str(path).rpartition("/")
+        return name in self.names_in(folder)
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,18 @@ import base64
 import datetime
 import json
 import math
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 import pandas
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, Row
 from pyspark.sql.conversion import ArrowTableToRowsConversion
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import VariantVal
 
-from headrace.errors import unsupported
 from headrace.events import Event
 from headrace.events.tasks import HtmlDisplayed, TableDisplayed
 
@@ -32,9 +33,7 @@ class Display:
 
     def display(self, input: object = None, *args: object, **options: object) -> None:
         if isinstance(input, DataFrame):
-            if input.isStreaming:
-                raise unsupported("display() of a stream", "Write the stream to a table, and display the table.")
-            self._emit(fetch_table(input))
+            self._emit(fetch_table(_so_far(input) if input.isStreaming else input))
         elif isinstance(input, pandas.DataFrame):
             head = input.head(ROWS_SHOWN + 1).astype(object)
             rows = head.where(head.notna(), None).to_numpy().tolist()
@@ -85,6 +84,18 @@ def _plain(value: object) -> Any:
         case list() | tuple():
             return list(map(_plain, value))
     return str(value)
+
+
+def _so_far(stream: DataFrame) -> DataFrame:
+    """What a stream gives for the input that is there now."""
+    name = f"display_query_{uuid.uuid4().hex}"
+    writer = stream.writeStream.format("memory").queryName(name).trigger(availableNow=True)
+    try:
+        query = writer.outputMode("complete").start()
+    except AnalysisException:  # It has no aggregation.
+        query = writer.outputMode("append").start()
+    query.awaitTermination()
+    return stream.sparkSession.table(name)
 
 
 def _fields(record: Any) -> Mapping[Any, Any]:

@@ -112,7 +112,7 @@ class StreamingQuery:
         while not self._stop.is_set():
             began, self.is_working = time.monotonic(), True
             self._rounds_begun += 1
-            yield from self._run.drain(self._stop, at_once=self._at_once)
+            yield from self._run.drain(self._stop, at_once=self._at_once, is_live=self.interval is not None)
             if self.interval is None:
                 return
             with self._changed:

@@ -28,6 +28,8 @@ class Step:
     batch_id: int = 0
     positions: dict[str, dict[str, Any]] = field(default_factory=dict)
     state: dict[str, Any] = field(default_factory=dict)
+    #: No more input waited after the batch before.
+    is_drained: bool = False
 
 
 @dataclass(frozen=True)

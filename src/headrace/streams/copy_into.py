@@ -11,7 +11,7 @@ from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Relation
 
 from headrace.errors import HeadraceError, did_you_mean
-from headrace.files import FileSource, Reader, SourceFile
+from headrace.files import FileSource, KnownFiles, Reader, SourceFile
 from headrace.lake import log
 from headrace.lake.snapshot import Snapshot
 from headrace.lake.volumes import local_path
@@ -43,7 +43,7 @@ def copy_into(statement: CopyInto, context: QueryContext) -> Relation:
         assert write.snapshot is not None
         ledger = Ledger(write.table.path / "_copy_into" / "files", context.home)
         start, end = _counted(write.snapshot)
-        loaded = () if options.flag("force") else set(ledger.paths(start, end))
+        loaded = () if options.flag("force") else ledger.add_to(KnownFiles(), start, end)
         files = [file for file in dict.fromkeys(source.list(skip=loaded)) if file.size]
         if not files:
             return relations.rows(_RESULT, [(0, 0, 0)])

@@ -21,6 +21,7 @@ from headrace.streams.analysis import Analysis, analyse, has_stream, mark_stream
 from headrace.streams.model import Stream
 from headrace.streams.sources import open_source
 from headrace.streams.sources.base import Source
+from headrace.streams.sources.tables import streamed_view
 
 
 class StreamPlan:
@@ -70,7 +71,8 @@ class StreamPlan:
 def _with_substitutes(bound: Relation, context: QueryContext) -> Relation:
     for node in _streaming_reads(bound):
         answers = (substitute(node) for substitute in context.substitutes)
-        if (rows := next((answer for answer in answers if answer is not None), None)) is not None:
+        rows = next((answer for answer in answers if answer is not None), None)
+        if (rows := rows or streamed_view(_reader_of(node, context), node.read)) is not None:
             rows, name = _with_substitutes(bind(rows, context), context), node.read.named_table.unparsed_identifier
             walk.replace(node, marks.bound(relations.alias(rows, split_name(name)[-1]) if name else rows))
     return bound

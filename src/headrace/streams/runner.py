@@ -107,16 +107,18 @@ class Run:
     def repeat(self, seconds: float, stop: threading.Event) -> Iterator[Progress]:
         while not stop.is_set():
             began = time.monotonic()
-            yield from self.drain(stop)
+            yield from self.drain(stop, is_live=True)
             stop.wait(began + seconds - time.monotonic())
 
-    def drain(self, stop: threading.Event, *, at_once: bool = False) -> Iterator[Progress]:
-        """`at_once` makes one batch of it all, whatever limits the sources set."""
+    def drain(self, stop: threading.Event, *, at_once: bool = False, is_live: bool = False) -> Iterator[Progress]:
+        """`at_once` makes one batch of it all, whatever limits the sources set. `is_live`: another round follows."""
         checkpoint, sources = self.checkpoint, self._plan.sources
         if checkpoint.planned:
-            yield self._run_batch(checkpoint.planned.positions, is_last=False)
+            yield self._run_batch(checkpoint.planned.positions, is_last=checkpoint.planned.is_drained)
         yield from self._flush()
         found = {key: source.discover(checkpoint.done.positions[key]) for key, source in sources.items()}
+        for source in sources.values() if is_live else ():
+            source.defer_unfinished()
         if found != checkpoint.done.positions:
             checkpoint.save(replace(checkpoint.done, positions=found))
         while not stop.is_set():
@@ -149,7 +151,7 @@ class Run:
             state = State(context, checkpoint.folder / "state", done, folder, sum(r.count for r in read.values()))
             run_operators(plan, analysis, state, self._stream.taps)
             batch = Batch(checkpoint.id, done.batch_id, prepare(plan, context, resolver), analysis.mode)
-            after = Step(done.batch_id + 1, end, state.record(is_last=is_last))
+            after = Step(done.batch_id + 1, end, state.record(is_last=is_last), is_last)
             checkpoint.save(done, planned=after)
             written = self._sink.write(context, batch)
             checkpoint.save(after)

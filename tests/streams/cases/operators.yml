@@ -74,7 +74,7 @@ without a watermark the whole result is written anew:
   - {sql: "INSERT INTO src VALUES ('a', 1), ('c', 1)", rows: [[3]]}
 
 what would be wrong batch by batch is refused by name:
-  - sql: CREATE TABLE t AS SELECT 1 AS id, timestamp'2024-01-01' AS at; CREATE VIEW v AS SELECT * FROM t
+  - sql: CREATE TABLE t AS SELECT 1 AS id, timestamp'2024-01-01' AS at
     py: s = spark.readStream.table("t")
   - {stream: SELECT a.id FROM STREAM t a JOIN STREAM t b ON a.id = b.id, error: NOT_SUPPORTED, says: stream-stream join}
   - {stream: SELECT a.id FROM t a LEFT JOIN STREAM t b ON a.id = b.id, error: NOT_SUPPORTED, says: LEFT OUTER join}
@@ -82,7 +82,6 @@ what would be wrong batch by batch is refused by name:
   - {stream: SELECT id FROM STREAM t UNION ALL SELECT id FROM t, error: NOT_SUPPORTED, says: UNION}
   - {stream: SELECT id FROM STREAM t EXCEPT SELECT id FROM t, error: NOT_SUPPORTED, says: EXCEPT}
   - {stream: SELECT id FROM STREAM t ORDER BY id, error: NOT_SUPPORTED, says: sorting}
-  - {stream: SELECT id FROM STREAM v, error: NOT_SUPPORTED, says: stored view}
   - {stream: SELECT id FROM t, error: WRITE_STREAM_NOT_ALLOWED}
   - {stream: SELECT rank() OVER (ORDER BY id) AS r FROM STREAM t, error: NON_TIME_WINDOW_NOT_SUPPORTED_IN_STREAMING}
   - {stream: SELECT count(*) AS n FROM STREAM t, mode: append, error: STREAMING_OUTPUT_MODE.UNSUPPORTED_OPERATION}
@@ -97,3 +96,17 @@ what would be wrong batch by batch is refused by name:
   - {frame: 's.dropDuplicatesWithinWatermark(["id"])', error: STREAMING_WATERMARK_REQUIRED}
   - {frame: 's.withWatermark("id", "1 hour").distinct()', error: EVENT_TIME_IS_NOT_ON_TIMESTAMP_TYPE}
   - {frame: 's.withWatermark("at", "soon").distinct()', error: CANNOT_PARSE_INTERVAL}
+
+first, last and max_by follow the order of the batches:
+  - land: {1.json: [{k: 1, v: a, n: 5}, {k: 2, n: 1}]}
+    frame: >
+      loader("k INT, v STRING, n INT").groupBy("k").agg(F.first("v").alias("a"), F.first("v", True).alias("b"),
+      F.last("v").alias("c"), F.last("v", True).alias("d"), F.max_by("v", "n").alias("e"), F.avg("n").alias("f"))
+    batches: [2]
+  - land: {2.json: [{k: 1, n: 4}, {k: 2, v: b, n: 2}]}
+    rows: [[1, a, a, null, a, a, 4.5], [2, null, b, b, b, b, 1.5]]
+
+a stored view streams what its tables append:
+  - CREATE TABLE src AS SELECT 1 AS id; CREATE VIEW a AS SELECT id * 2 AS n FROM src; CREATE VIEW b AS SELECT * FROM a
+  - {stream: SELECT b.n FROM STREAM b WITH (SKIPCHANGECOMMITS), batches: [1]}
+  - {sql: UPDATE src SET id = 5; INSERT INTO src VALUES (2), rows: [[2], [4]]}

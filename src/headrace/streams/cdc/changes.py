@@ -24,11 +24,12 @@ from headrace.streams.cdc import target
 from headrace.streams.cdc.events import ARRIVAL, BATCH, DELETE, KIND, SEQUENCE, TRUNCATE, UPSERT, WRITES, Events
 from headrace.streams.cdc.memory import Memory, event_files, next_version, recall, remember
 from headrace.streams.cdc.spec import END, START, Applied, Columns, Spec, invalid
-from headrace.streams.row_files import matching, slices
+from headrace.streams.row_files import Files, RowFiles, matching, slices
 
 #: The types whose bounds in a file's statistics are exact.
 _BOUNDED = (t.IntegralType, t.DateType, t.StringType)
 _CUT = "__headrace_cut"
+_WORTH_PRUNING = 250_000
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,15 @@ def apply_changes(write: TableWrite, rows: Relation, spec: Spec) -> Applied:
     names = [*events.keys, *(field.name for field in events.payload), *[START, END] * (spec.scd_type == 2)]
     touched = sum(new_files.values()) + sum(memory.events.values()) * bool(summary.truncates)
     parts, found = slices(touched, map(e.column, events.keys)), []
+    scratch = RowFiles(context, write.new_folder())
     for part in parts:
-        if not memory.events:
+        old = part(earlier) if memory.events else None
+        if old is not None and not summary.truncates:
+            kept = scratch.write(matching(old, part(new), events.keys, "LEFT_SEMI"))
+            old = scratch.read(kept, stored) if kept else None
+        if old is None:
             changed = target.effects(names, events.rows(_in_force(part(new), new_cuts)))
         else:
-            old = part(earlier)
-            old = old if summary.truncates else write.keep(matching(old, part(new), events.keys, "LEFT_SEMI"))
             before = events.rows(_in_force(old, old_cuts))
             after = events.rows(_in_force(r.union([old, part(new)]), new_cuts))
             put = target.differing(after, before, schema_of(after, context).fields)
@@ -77,22 +81,38 @@ def apply_changes(write: TableWrite, rows: Relation, spec: Spec) -> Applied:
         found.append(changed if len(parts) == 1 else write.keep(changed))
     files = target.live_files(write, events.keys[0], summary.bounds)
     applied = target.apply_effects(write, r.union(found), identity, files)
-    memory.events = store.merged(
-        memory.events | new_files, stored, lambda many: events.pruned(_in_force(many, new_cuts), stored.names)
-    )
+    _add_events(store, memory, new_files, stored, events, new_cuts)
     remember(write, memory)
     return applied
+
+
+def _add_events(
+    store: RowFiles, memory: Memory, new: Files, stored: t.StructType, events: Events, truncates: Relation | None
+) -> None:
+    """Small files are merged as they pile up. Where only a key's last event counts, all are, whenever they double."""
+
+    def pruned(many: Relation) -> Relation:
+        return events.pruned(_in_force(many, truncates), stored.names)
+
+    memory.events = store.merged(memory.events | new, stored, pruned)
+    count = sum(memory.events.values())
+    if memory.pruned_to and events.needs_only_last and count > max(2 * memory.pruned_to, _WORTH_PRUNING):
+        everything = store.read(memory.events, stored)
+        written = (store.write(pruned(part(everything))) for part in slices(count, map(e.column, events.keys)))
+        memory.events, memory.pruned_to = {name: rows for files in written for name, rows in files.items()}, 0
+    memory.pruned_to = memory.pruned_to or sum(memory.events.values())
 
 
 def _plan_events(write: TableWrite, rows: Relation, schema: t.StructType, spec: Spec, memory: Memory) -> Events:
     """Also checks the flow against what built the table so far, and notes its columns."""
     assert spec.sequence_by is not None
     definition = write.definition
+    sequence = _widened(schema_of(r.select(rows, [spec.sequence_by]), write.context)[0].dataType)
     if spec.scd_type == 2:
-        sequence = relaxed(definition.column(START).dataType)
-    else:
-        sequence = relaxed(schema_of(r.select(rows, [spec.sequence_by]), write.context)[0].dataType)
-        sequence = t.LongType() if isinstance(sequence, t.IntegralType) else sequence
+        period = _widened(definition.column(START).dataType)
+        if _unnamed(period) != _unnamed(sequence):
+            raise invalid(f"{START} is a {period.simpleString()}, and SEQUENCE BY gives a {sequence.simpleString()}.")
+        sequence = period
     keys = sorted(set(lowered(spec.keys)))
     rules = {"the keys": keys, "SCD type": spec.scd_type, "a sequence of type": type_sql(_unnamed(sequence))}
     target.check_rules(write, memory, {"changes from": "events", **rules})
@@ -119,6 +139,13 @@ def _as_remembered(spec: Spec, memory: Memory) -> Spec:
     tracked = tuple(name for name, treatment in memory.columns.items() if treatment.startswith("tracked"))
     ignoring = tuple(name for name, treatment in memory.columns.items() if treatment.endswith("updates"))
     return replace(spec, tracked=Columns(tracked), ignore_nulls=Columns(ignoring))
+
+
+def _widened(data_type: t.DataType) -> t.DataType:
+    """Flows into one table may count in integers of different sizes."""
+    if isinstance(data_type, t.StructType):
+        return t.StructType([t.StructField(field.name, _widened(field.dataType)) for field in data_type])
+    return t.LongType() if isinstance(data_type, t.IntegralType) else relaxed(data_type)
 
 
 def _unnamed(data_type: t.DataType) -> t.DataType:

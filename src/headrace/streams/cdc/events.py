@@ -31,9 +31,13 @@ class Events:
     payload: Sequence[t.StructField]
     sequence_type: t.DataType
 
+    @property
+    def needs_only_last(self) -> bool:
+        return self.spec.scd_type == 1 and not self._partly_written()
+
     def rows(self, events: Relation) -> Relation:
         """Keys and payload, then the period of a version or, for type 1, the sequence number."""
-        if self.spec.scd_type == 1 and not self._partly_written():
+        if self.needs_only_last:
             latest = self._latest(events, self._by_key())
         else:
             ordered = self._filled(self._without_ties(events))
@@ -44,10 +48,7 @@ class Events:
 
     def pruned(self, events: Relation, names: Sequence[str]) -> Relation:
         """Without events that no later arrival could make count again."""
-        if self.spec.scd_type == 1 and not self._partly_written():
-            kept = self._latest(events, self._by_key())
-        else:
-            kept = self._without_ties(events)
+        kept = self._latest(events, self._by_key()) if self.needs_only_last else self._without_ties(events)
         return r.ordered(r.select(kept, map(e.column, names)), self._by_key())
 
     def _by_key(self) -> list[Expression]:

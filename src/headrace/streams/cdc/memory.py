@@ -27,6 +27,8 @@ class Memory:
     #: The table's columns that events have carried, each with how it is treated.
     columns: dict[str, str] = field(default_factory=dict)
     events: dict[str, int] = field(default_factory=dict)
+    #: How many events there were when all were last pruned.
+    pruned_to: int = 0
     truncates: dict[str, int] = field(default_factory=dict)
     #: The last snapshot's version: the name of its type, and its text.
     version: tuple[str, str] | None = None

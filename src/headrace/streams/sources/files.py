@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import hashlib
+import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pyspark.sql.connect.proto import Read, Relation
 from pyspark.sql.types import StructType
 
-from headrace.files import NewColumnsFound, SourceFile
+from headrace.files import KnownFiles, NewColumnsFound, SourceFile
 from headrace.lake.volumes import writable_path
 from headrace.query import access, marks
 from headrace.query.context import QueryContext
@@ -21,6 +22,7 @@ from headrace.streams.model import Backlog
 from headrace.streams.sources.base import Position, Reading, Source
 
 _FILES_PER_BATCH = 1000
+_QUIET_SECONDS = 0.25
 
 
 class FilesSource(Source):
@@ -41,8 +43,9 @@ class FilesSource(Source):
         self._declared = read.data_source.schema or options.text("schema")
         self._schema_file = self._find_schema_file(checkpoint)
         self._schema: StructType | None = None
-        #: With the time of each, where an overwritten file is loaded again.
-        self._loaded: dict[str, int] = {}
+        self._loaded = KnownFiles()
+        #: In its place, where an overwritten file is loaded again.
+        self._loaded_at: dict[str, int] = {}
         self._loaded_length = 0
         self._waiting: deque[SourceFile] = deque()
         self._waiting_bytes = 0
@@ -60,16 +63,20 @@ class FilesSource(Source):
     def discover(self, position: Position) -> Position:
         unknown, self._loaded_length = (self._loaded_length, position["ledger"]), position["ledger"]
         if self._reloads:
-            self._loaded.update((file.path, file.modified_ns) for file in self._ledger.files(*unknown))
-            found = [file for file in self._files.list() if file.modified_ns > self._loaded.get(file.path, -1)]
+            self._loaded_at.update((file.path, file.modified_ns) for file in self._ledger.files(*unknown))
+            found = [file for file in self._files.list() if file.modified_ns > self._loaded_at.get(file.path, -1)]
         else:
-            self._loaded.update(dict.fromkeys(self._ledger.paths(*unknown), 0))
-            found = self._files.list(skip=self._loaded)
+            found = self._files.list(skip=self._ledger.add_to(self._loaded, *unknown))
         # An empty file is, as a rule, one that is still being written. It is loaded once it has contents.
-        found = [file for file in dict.fromkeys(found) if file.size]
-        self._waiting = deque(sorted(found, key=lambda file: (file.modified_ns, file.path)))
-        self._waiting_bytes = sum(file.size for file in found)
+        self._queue(file for file in dict.fromkeys(found) if file.size)
         return position
+
+    def defer_unfinished(self) -> None:
+        """Unlike a cloud's objects, a local file shows before it is whole."""
+        young = [file for file in self._waiting if time.time_ns() - file.modified_ns < _QUIET_SECONDS * 10**9]
+        if young:
+            time.sleep(_QUIET_SECONDS)
+            self._queue(set(self._waiting) - set(filter(_has_changed, young)))
 
     def advance(self, position: Position) -> Position:
         if self._waiting:
@@ -100,6 +107,10 @@ class FilesSource(Source):
 
     def first_backlog(self) -> Backlog:
         return super().first_backlog() if self._includes_existing else Backlog()
+
+    def _queue(self, files: Iterable[SourceFile]) -> None:
+        self._waiting = deque(sorted(files, key=lambda file: (file.modified_ns, file.path)))
+        self._waiting_bytes = sum(file.size for file in self._waiting)
 
     def _find_schema_file(self, checkpoint: Path | None) -> Path | None:
         if location := self._files.options.text("schemaLocation"):
@@ -139,3 +150,11 @@ class FilesSource(Source):
         assert self._schema_file is not None
         write_json(self._schema_file, {"declared": self._declared, "schema": schema.jsonValue()})
         self._schema = schema
+
+
+def _has_changed(file: SourceFile) -> bool:
+    try:
+        status = Path(file.path).stat()
+    except FileNotFoundError:
+        return True
+    return (status.st_size, status.st_mtime_ns) != (file.size, file.modified_ns)

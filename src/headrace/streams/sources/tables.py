@@ -4,16 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from pyspark.sql.connect.proto import Read
+from pyspark.sql.connect.proto import Read, Relation
 
 from headrace.errors import HeadraceError, unsupported
 from headrace.lake.entries import Family, Kind
+from headrace.plans import walk
 from headrace.plans.names import split_name
-from headrace.query import marks
+from headrace.query import access, marks
+from headrace.query.binding import bind
 from headrace.query.context import QueryContext
+from headrace.query.execute import schema_of
 from headrace.query.file_reads import paths_of
+from headrace.query.options import Options
 from headrace.query.policies import has_policies
+from headrace.query.resolve import stored_query
 from headrace.query.tables import Table, find_table, table_of
+
+
+def streamed_view(context: QueryContext, read: Read) -> Relation | None:
+    """If the read names a stored view: its bound query, with every table read as a stream under the same options."""
+    name = split_name(read.named_table.unparsed_identifier)
+    entry = context.catalog.find(Family.TABLE, name) if name[-1] else None
+    if entry is None or entry.kind != Kind.VIEW:
+        return None
+    access.require(context, entry, "SELECT")
+    given = {key: value for key, value in read.named_table.options.items() if not key.startswith("headrace.")}
+    if any(map(Options(given).flag, ("readChangeFeed", "readChangeData"))):
+        raise unsupported(f"the change feed of the view {entry.dotted}")
+    owner = context.as_owner_of(entry)
+    rows = bind(stored_query(entry), owner)
+    schema_of(rows, owner)  # Raises for a view that is defined by itself.
+    for node in walk.reads(rows):
+        node.read.is_streaming = True
+        (node.read.named_table if node.read.HasField("named_table") else node.read.data_source).options.update(given)
+        marks.read_as(node, entry.owner)
+    return rows
 
 
 def streamed_table(context: QueryContext, read: Read) -> tuple[Table, Mapping[str, str]]:
@@ -22,8 +47,6 @@ def streamed_table(context: QueryContext, read: Read) -> tuple[Table, Mapping[st
         named = read.named_table
         written = split_name(named.options.get(marks.WRITTEN_NAME, named.unparsed_identifier))
         entry = context.catalog.get(Family.TABLE, split_name(named.unparsed_identifier), written)
-        if entry.kind == Kind.VIEW:
-            raise unsupported(f"streaming from the stored view {entry.dotted}", "Stream from the table beneath it.")
         if has_policies(entry):
             raise unsupported(f"streaming from {entry.dotted}, which has a row filter or a column mask")
         return table_of(context, entry, "SELECT"), dict(named.options)

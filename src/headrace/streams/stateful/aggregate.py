@@ -1,6 +1,6 @@
 """Streaming aggregation.
 
-Where every call is a count, sum, avg, min or max, the state is one row of partial results for each open group.
+Where every call is a count, sum, avg, max or the like, the state is one row of partial results for each open group.
 For any other function it is the open groups' input, of which only the columns that the calls use.
 """
 
@@ -27,6 +27,10 @@ from headrace.streams.stateful.watermarks import is_passed, microseconds_of, not
 _MERGES = {"count": "sum", "count_if": "sum", "sum": "sum", "min": "min", "max": "max"}
 _MERGES |= {name: name for name in ("bool_and", "bool_or", "bit_and", "bit_or", "bit_xor")}
 _AVERAGES = ("avg", "mean")
+_BY_ORDER = {"max_by": "max", "min_by": "min"}
+_BY_ARRIVAL = {"first": "min_by", "first_value": "min_by", "last": "max_by", "last_value": "max_by"}
+#: 0 in the old rows of state, and 1 in the batch's.
+_TURN = "_turn"
 
 SchemaOf = Callable[[Relation], t.StructType]
 
@@ -38,9 +42,12 @@ class _Columns:
     prefix: str
     values: dict[str, Expression] = field(default_factory=dict)
 
+    @property
+    def next_name(self) -> str:
+        return f"{self.prefix}{len(self.values)}"
+
     def add(self, value: Expression) -> str:
-        name = f"{self.prefix}{len(self.values)}"
-        self.values[name] = value
+        self.values[name := self.next_name] = value
         return name
 
     def aliased(self) -> list[Expression]:
@@ -51,8 +58,10 @@ class _Columns:
 class _Method:
     #: The batch as rows of state.
     new: Relation
-    #: Rows of state as fewer, and as the keys followed by the result of each call.
-    combine: Callable[[Relation], Relation]
+    schema: t.StructType
+    #: Old and new rows of state as one set.
+    combine: Callable[[Relation, Relation], Relation]
+    #: Rows of state as the keys, followed by the result of each call.
     finish: Callable[[Relation], Relation]
 
 
@@ -68,7 +77,7 @@ def aggregate(operator: Operator, mode: Mode, state: State) -> Relation:
     can_merge = all(map(_is_mergeable, calls.values.values()))
     method = (_by_partial_results if can_merge else _by_input)(node.input, keys, calls, shape)
 
-    stored = shape(method.new)
+    stored = method.schema
     what, by = (", ".join(map(syntax.outline, columns.values.values())) for columns in (calls, keys))
     kept = state.next_operator("aggregation", f"of ({what}) by ({by}) in the mode {mode}", stored)
     new, end = method.new, None
@@ -77,7 +86,7 @@ def aggregate(operator: Operator, mode: Mode, state: State) -> Relation:
         new = not_passed(new, end, state.late)
     if mode == "update":
         new = state.keep(new)
-    whole = method.combine(r.union([state.files.read(kept.files, stored), new])) if kept.files else new
+    whole = method.combine(state.files.read(kept.files, stored), new) if kept.files else new
     if end is None:
         kept.files = state.files.write(whole)
         whole = state.files.read(kept.files, stored)
@@ -102,52 +111,77 @@ def aggregate(operator: Operator, mode: Mode, state: State) -> Relation:
 
 def _is_mergeable(call: Expression) -> bool:
     function = syntax.unaliased(call)[0].unresolved_function
-    is_plain = len(function.arguments) == 1 and not function.is_distinct
-    return is_plain and function.function_name.lower() in (*_MERGES, *_AVERAGES)
+    name, count = function.function_name.lower(), len(function.arguments)
+    if name in _BY_ARRIVAL and count == 2:
+        return function.arguments[1].literal.HasField("boolean")
+    wanted = 2 if name in _BY_ORDER else 1
+    return count == wanted and not function.is_distinct and name in (*_MERGES, *_AVERAGES, *_BY_ARRIVAL, *_BY_ORDER)
 
 
 def _by_partial_results(rows: Relation, keys: _Columns, calls: _Columns, shape: SchemaOf) -> _Method:
-    inputs = _Columns("_a")
+    inputs, direct = _Columns("_a"), _Columns("_r")
     for call in calls.values.values():
-        argument = syntax.unaliased(syntax.unaliased(call)[0].unresolved_function.arguments[0])[0]
-        inputs.add(e.literal(1) if argument.HasField("unresolved_star") else argument)
-    rows = r.select(rows, [*keys.aliased(), *inputs.aliased()])
-    given, by = shape(rows), [e.column(name) for name in keys.values]
-    partials, results = _Columns("_p"), []
-    for call, name in zip(calls.values.values(), inputs.values, strict=True):
-        function, argument = syntax.function_of(call), e.column(name)
-        if function in _AVERAGES:
-            if not isinstance(given[name].dataType, t.DecimalType | t.DayTimeIntervalType):
-                argument = e.cast(argument, t.DoubleType())
-            total, count = (e.column(partials.add(e.call(part, argument))) for part in ("sum", "count"))
-            results.append(e.call("/", total, e.call("nullif", count, e.literal(0))))
-        else:
-            results.append(e.column(partials.add(e.call(function, argument))))
-    new = r.aggregate(rows, by, partials.aliased())
+        function = syntax.unaliased(call)[0].unresolved_function
+        given = (syntax.unaliased(argument)[0] for argument in function.arguments)
+        given = (e.literal(1) if value.HasField("unresolved_star") else value for value in given)
+        arguments = (value if value.HasField("literal") else e.column(inputs.add(value)) for value in given)
+        direct.add(e.call(function.function_name.lower(), *arguments))
+    inputs.add(e.literal(0))  # Carries the rows where nothing else does.
+    rows, by = r.select(rows, [*keys.aliased(), *inputs.aliased()]), [e.column(name) for name in keys.values]
+    types = shape(r.aggregate(rows, by, direct.aliased())).fields[len(by) :]
+    partials = _Partials()
+    results = [
+        e.aliased(e.cast(partials.result_of(call, column.dataType), relaxed(column.dataType)), column.name)
+        for call, column in zip(direct.values.values(), types, strict=True)
+    ]
+    new = r.aggregate(rows, by, partials.of_batch.aliased())
     stored = shape(new)
-    merges = [
-        e.aliased(e.call(_MERGES[partial.unresolved_function.function_name], e.column(name)), name)
-        for name, partial in partials.values.items()
-    ]
     as_stored = [e.aliased(e.cast(e.column(f.name), relaxed(f.dataType)), f.name) for f in stored]
-    direct = [
-        e.call(syntax.function_of(c), e.column(n)) for c, n in zip(calls.values.values(), inputs.values, strict=True)
-    ]
-    types = shape(r.aggregate(rows, by, [e.aliased(call, f"_r{n}") for n, call in enumerate(direct)])).fields[len(by) :]
-    typed = [e.aliased(e.cast(value, relaxed(f.dataType)), f.name) for value, f in zip(results, types, strict=True)]
-    return _Method(
-        new,
-        lambda whole: r.select(r.aggregate(whole, by, merges), as_stored),
-        lambda whole: r.select(whole, [*by, *typed]),
-    )
+
+    def combine(old: Relation, added: Relation) -> Relation:
+        both = r.union([r.with_columns(part, {_TURN: e.literal(turn)}) for turn, part in enumerate((old, added))])
+        return r.select(r.aggregate(both, by, partials.merges), as_stored)
+
+    return _Method(new, stored, combine, lambda whole: r.select(whole, [*by, *results]))
+
+
+class _Partials:
+    """The columns of state: how a batch gives each, and how two rows of state merge in it."""
+
+    def __init__(self) -> None:
+        self.of_batch = _Columns("_p")
+        self.merges: list[Expression] = []
+
+    def result_of(self, call: Expression, result_type: t.DataType) -> Expression:
+        """Adds what the call needs, and gives its result from that."""
+        name, arguments = call.unresolved_function.function_name, call.unresolved_function.arguments
+        if name in _AVERAGES:
+            value = e.cast(arguments[0], result_type) if result_type == t.DoubleType() else arguments[0]
+            total, count = (self._add(e.call(part, value), "sum") for part in ("sum", "count"))
+            return e.call("/", total, e.call("nullif", count, e.literal(0)))
+        if name in _BY_ORDER:
+            return self._add(call, name, self._add(e.call(_BY_ORDER[name], arguments[1]), _BY_ORDER[name]))
+        if name in _BY_ARRIVAL:
+            turn = e.column(_TURN)
+            if len(arguments) == 2 and arguments[1].literal.boolean:
+                turn = e.call("when", e.call("isnotnull", e.column(self.of_batch.next_name)), turn)
+            return self._add(call, _BY_ARRIVAL[name], turn)
+        return self._add(call, _MERGES[name])
+
+    def _add(self, of_batch: Expression, merge: str, *more: Expression) -> Expression:
+        name = self.of_batch.add(of_batch)
+        self.merges.append(e.aliased(e.call(merge, e.column(name), *more), name))
+        return e.column(name)
 
 
 def _by_input(rows: Relation, keys: _Columns, calls: _Columns, shape: SchemaOf) -> _Method:
     inputs = _Columns("_a")
     over_state = [e.aliased(syntax.without_columns(call, inputs.add), name) for name, call in calls.values.items()]
     inputs.add(e.literal(0))  # Carries the rows where nothing else does.
+    new = r.select(rows, [*keys.aliased(), *inputs.aliased()])
     return _Method(
-        r.select(rows, [*keys.aliased(), *inputs.aliased()]),
-        lambda whole: whole,
+        new,
+        shape(new),
+        lambda old, added: r.union([old, added]),
         lambda whole: r.aggregate(whole, map(e.column, keys.values), over_state),
     )
