@@ -4,6 +4,7 @@ import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow.parquet as pq
 import pytest
 
 from headrace.errors import HeadraceError, InvalidProject
@@ -196,3 +197,22 @@ def test_an_update_with_nothing_new_commits_nothing(update_of, land, home):
         commits.append(sorted(home.tables.rglob("_delta_log/*.json")))
     assert len(commits[0]) == 7
     assert commits[1] == commits[0]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected", "is_rewritten"),
+    [
+        ("SELECT * FROM {}", [(1, 2), (3, 4)], False),
+        ("SELECT * FROM {} AS swapped(n, id)", [(2, 1), (4, 3)], True),
+        ("SELECT * FROM {} WHERE id > 1", [(3, 4)], True),
+        ("SELECT *, NULL AS nothing FROM {}", [(1, 2), (3, 4)], True),
+    ],
+)
+def test_parsed_files_become_the_table_only_if_the_query_changes_nothing(
+    query, expected, is_rewritten, update_of, land, rows, home
+):
+    land({"id": 1, "n": 2}, {"id": 3, "n": 4})
+    assert not update_of("CREATE STREAMING TABLE t (CONSTRAINT c EXPECT (n > 0)) AS " + query.format(FILES)).run()
+    assert rows("SELECT id, n FROM t ORDER BY id") == expected
+    writers = {pq.read_metadata(file).created_by for file in home.tables.rglob("rows-*.parquet")}
+    assert all("parquet-cpp" in writer for writer in writers) != is_rewritten

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Expression, Relation
 
@@ -10,8 +12,10 @@ from headrace.lake.definition import Definition
 from headrace.pipelines.declarations import Dataset
 from headrace.pipelines.definitions import check_fit, has_schema, is_stored_as_given
 from headrace.pipelines.expectations import Audit
+from headrace.pipelines.passing import parsed_files
 from headrace.plans import expressions as e
 from headrace.plans import relations
+from headrace.plans.types import contains_type, relaxed_schema
 from headrace.query.execute import prepare
 from headrace.query.scans import parquet_rows
 from headrace.query.writing.conform import conformed
@@ -19,7 +23,7 @@ from headrace.query.writing.evolution import fitted
 from headrace.query.writing.save import Save, add_rows
 from headrace.query.writing.table_write import TableWrite
 
-_VERDICT, _KEPT = "headrace_verdict", "kept"
+_VERDICT, _DROPPED = "headrace_verdict", "dropped"
 
 
 def append(
@@ -33,16 +37,16 @@ def append(
     """Gives the number of rows added. The query runs once, and as a rule its rows are written once."""
     context, is_declared = write.context, has_schema(dataset)
     how = Save(replace_where is not None, replace_where, casts=is_declared, merge_schema=not is_declared)
-    if not dataset.expectations and not is_declared:
-        return write.transaction.rows_in(add_rows(write, rows, how))
     rows = prepare(rows, context)
     schema = context.engine.schema(rows)
     if is_declared:
         check_fit(dataset, write.definition, schema)
     definition = fitted(write.definition, schema, may_grow=how.merge_schema, casts=how.casts)
-    if dataset.expectations and not how.overwrite and _takes_any_row(definition, schema):
+    if not how.overwrite and _takes_any_row(definition, schema):
         write.transaction.define(definition)
-        return _write_once(write, conformed(rows, schema, definition), dataset, audit, keep)
+        is_whole = keep is None and schema.names == definition.schema.names
+        staged = parsed_files(write, rows, relaxed_schema(schema)) if is_whole else None
+        return _take_in(write, staged or _written(write, conformed(rows, schema, definition), keep), dataset, audit)
     if dataset.expectations:
         audit.examine(dataset, rows := write.keep(rows))
     return write.transaction.rows_in(add_rows(write, relations.where(rows, keep) if keep else rows, how))
@@ -52,21 +56,25 @@ def _takes_any_row(definition: Definition, schema: t.StructType) -> bool:
     """Whether a row that will be dropped can be put in the table's form, as it is, with the others."""
     computed = (keys.GENERATED, keys.IDENTITY_START, keys.SIZED_TYPE)
     is_plain = not any(key in column.metadata for column in definition.schema for key in computed)
-    return is_plain and not definition.partition_by and is_stored_as_given(definition, schema)
+    is_typed = not contains_type(definition.schema, t.NullType)
+    return is_plain and is_typed and not definition.partition_by and is_stored_as_given(definition, schema)
 
 
-def _write_once(write: TableWrite, rows: Relation, dataset: Dataset, audit: Audit, keep: Expression | None) -> int:
-    """The engine parts the kept rows from the dropped ones as it writes, and the former become the table's files."""
-    engine, verdict = write.context.engine, {}
-    if keep:
-        verdict[_VERDICT] = e.when(keep, e.literal(_KEPT), e.literal("dropped"))
+def _written(write: TableWrite, rows: Relation, keep: Expression | None) -> list[Path]:
+    """The engine parts the dropped rows from the others as it writes."""
+    verdict = {_VERDICT: e.when(keep, e.literal("kept"), e.literal(_DROPPED))} if keep else {}
     rows = prepare(relations.with_columns(rows, verdict), write.context)
-    staged = engine.write_parquet(rows, write.new_folder(), list(verdict))
-    dropped = [path for path in staged if keep and path.parent.name != f"{_VERDICT}={_KEPT}"]
+    return write.context.engine.write_parquet(rows, write.new_folder(), list(verdict))
+
+
+def _take_in(write: TableWrite, staged: list[Path], dataset: Dataset, audit: Audit) -> int:
+    dropped = [path for path in staged if path.parent.name == f"{_VERDICT}={_DROPPED}"]
     files = write.take_in(path for path in staged if path not in dropped)
     count = write.transaction.rows_in(files)
-    only_drops = all(rule.action == "drop" for rule in dataset.expectations)
-    examined = [*dropped, *(file.location(write.table.path) for file in files if not only_drops)]
-    audit.examine(dataset, parquet_rows(engine, examined, write.definition.schema), count if only_drops else 0)
+    if dataset.expectations:
+        only_drops = all(rule.action == "drop" for rule in dataset.expectations)
+        examined = [*dropped, *(file.location(write.table.path) for file in files if not only_drops)]
+        rows = parquet_rows(write.context.engine, examined, write.definition.schema)
+        audit.examine(dataset, rows, count if only_drops else 0)
     write.transaction.add(write.checked(files))
     return count
