@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.medallion.__main__ import race, report, require_agreement
+from benchmarks.medallion.racing import FIRST, race, require_agreement
+from benchmarks.medallion.report import report
 from benchmarks.medallion.contenders import Answer
 from benchmarks.medallion.measuring import Cost
 
@@ -12,7 +13,7 @@ ANSWER = Answer(10, 9, (("US", "2024-01-01", "9", "500"),))
 
 
 def test_the_hand_written_scripts_agree():
-    assert race(200, 1, ["sail", "duckdb"]).keys() == {"sail", "duckdb"}
+    assert race(200, 1, ["sail", "duckdb"])[FIRST].keys() == {"sail", "duckdb"}
 
 
 @pytest.mark.parametrize("change", [{"bronze_rows": 11}, {"silver_rows": 10}, {"gold": ()}])
@@ -27,6 +28,6 @@ def test_rows_that_every_contender_lost_fail():
 
 
 def test_the_report_holds_ratios_against_targets():
-    *_, spark, sail = report(1_000, {"headrace": [Cost(3, 0)], "spark": [Cost(60, 0)], "sail": [Cost(1, 0)]})
+    *_, spark, sail = report(1_000, FIRST, {"headrace": [Cost(3, 0)], "spark": [Cost(60, 0)], "sail": [Cost(1, 0)]})
     assert "20.00 times its speed" in spark and spark.endswith("met)")
     assert "3.00 times its time" in sail and sail.endswith("MISSED)")

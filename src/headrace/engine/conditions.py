@@ -113,10 +113,8 @@ _SAIL_MESSAGES: list[tuple[str, str, type[connect.SparkConnectGrpcException], st
     (r"UNION queries have different number", "NUM_COLUMNS_MISMATCH", _ANALYSIS, "{message}"),
     (r"Cannot coerce arithmetic", "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES", _ANALYSIS, "{message}"),
 ]
-_RAISED_BY_MENDS: dict[str, type[connect.SparkConnectGrpcException]] = {
-    "USER_RAISED_EXCEPTION": _RUNTIME,
-    "SCALAR_SUBQUERY_TOO_MANY_ROWS": _RUNTIME,
-}
+#: Through `raise_error`, whose text may hold anything. Ours come inside the last.
+_RAISED = ("SCALAR_SUBQUERY_TOO_MANY_ROWS", "USER_RAISED_EXCEPTION")
 _NAMED_IN_MESSAGE = re.compile(r"\[([A-Z][A-Z_]+(?:\.[A-Z_]+)?)\] ?")
 _IDENTIFIER = re.compile(r'Identifier\("(.*?)"\)')
 
@@ -143,8 +141,9 @@ def engine_error(error: PySparkException) -> EngineError:
         )
     if isinstance(error, connect.PythonException):
         return EngineError("PYTHON_EXCEPTION", message, None, type(error))
-    if (found := _NAMED_IN_MESSAGE.search(message)) and found[1] in _RAISED_BY_MENDS:
-        return EngineError(found[1], message[found.end() :], None, _RAISED_BY_MENDS[found[1]])
+    for name in _RAISED:
+        if f"[{name}] " in message:
+            return EngineError(name, message.rpartition(f"[{name}] ")[2])
     for pattern, name, exception, text in _SAIL_MESSAGES:
         if found := re.search(pattern, message):
             parameters = {key: _spelled(value) for key, value in found.groupdict().items() if value}
@@ -155,7 +154,7 @@ def engine_error(error: PySparkException) -> EngineError:
         return EngineError(
             "NOT_SUPPORTED", f"The engine does not support this: {message}. {_TRY_SPARK}", None, type(error)
         )
-    return EngineError("ENGINE_ERROR", message, None, type(error))
+    return EngineError("ENGINE_ERROR", f"{message.rstrip('.')}. {_TRY_SPARK}", None, type(error))
 
 
 def _spelled(value: str) -> str:

@@ -22,6 +22,7 @@ from headrace.query.resolve import Resolver
 Store = Callable[[Relation, QueryContext, Resolver], Relation]
 
 _POSITION = "__headrace_position"
+_ALL_ROWS = 2**31 - 1
 _KEEPS_ORDER = {"project", "filter", "with_columns", "with_columns_renamed", "drop", "to_df", "limit", "offset"} | {
     *("subquery_alias", "fill_na", "drop_na", "replace", "hint")
 }
@@ -47,7 +48,10 @@ def use_cached_frames(bound: Relation, context: QueryContext, resolver: Resolver
 def stored_in_order(bound: Relation, context: QueryContext, resolver: Resolver, store: Store) -> Relation:
     if not _is_sorted(bound):
         return store(bound, context, resolver)
-    numbered = relations.with_columns(_in_one_partition(bound), {_POSITION: call("monotonically_increasing_id")})
+    # Without a limit the engine drops the sort, or numbers each partition by itself.
+    numbered = relations.with_columns(
+        relations.limit(bound, _ALL_ROWS), {_POSITION: call("monotonically_increasing_id")}
+    )
     rows = relations.ordered(store(numbered, context, resolver), [column(_POSITION)])
     return marks.resolved(relations.without(rows, [_POSITION]))
 
@@ -142,7 +146,3 @@ def _is_sorted(node: Relation) -> bool:
         node = next(walk.inputs(node))
     text = node.sql.query or node.with_relations.root.sql.query
     return node.sort.is_global or bool(text and "ORDER BY" in text)
-
-
-def _in_one_partition(rows: Relation) -> Relation:
-    return Relation(repartition={"input": rows, "num_partitions": 1, "shuffle": False})  # type: ignore[arg-type]

@@ -10,7 +10,9 @@ sql:
   ends_of_text: SELECT substring('abc', -5, 3) a, left('abc', -1) b, right('abc', -1) c, split('abc', '') d, initcap('aB c-d') e
   java_patterns: SELECT regexp_replace('ab', '(a)', '$1x') a, regexp_replace('a.b', '\\.', '\\$') b, 'é' RLIKE '^\\w$' c, regexp_replace('a1', '\\p{Alpha}', '') d, regexp_count('aaa', 'a') e, split('a.b', '\\Q.\\E') f
   formatting: SELECT format_string('%s %d %.1f', 1.50, 3, 2.25d) a, format_number(0.35, 1) b
-  hashes: SELECT hash(1.5) a, hash(DATE '2024-01-01', true) b, xxhash64(12.34) c, hash(CAST(1.5 AS DECIMAL(30,2))) d, xxhash64(CAST(1.5 AS DECIMAL(30,2))) e
+  hashes: SELECT hash(1.5) a, hash(DATE '2024-01-01', true) b, xxhash64(12.34) c
+  hash_of_a_wide_decimal: SELECT hash(CAST(1.5 AS DECIMAL(30,2))) a
+  malformed_csv: SELECT from_csv('zz,y', 'a INT, b STRING') a
   intervals: SELECT DATE '2024-01-31' + INTERVAL 1 HOUR a, DATE '2024-01-31' + INTERVAL 1 DAY b, TIMESTAMP '2024-01-02' - INTERVAL 1 DAY 2 HOURS c, int(DATE '2024-03-01' - DATE '2024-01-01') d, string(DATE '2024-03-01' - DATE '2024-01-01') e
   epoch_casts: SELECT CAST(TIMESTAMP '1969-12-31 23:59:59.5' AS LONG) a, CAST(1.5 AS TIMESTAMP) b
   arrays: SELECT array(1, 2.5) a, array_union(array(1), array(1L, 2)) b, array_min(array(NULL, 1)) c, zip_with(array(1, 2), array(3), (x, y) -> x + y) d, transform_keys(map('a', 1), (k, v) -> upper(k)) e, transform(array('1'), x -> x * 2) f
@@ -41,7 +43,7 @@ sql:
   cast_overflow: {error: CAST_OVERFLOW, run: SELECT CAST(x AS INT) FROM VALUES 9223372036854775807L t(x)}
   bad_timestamp: {error: CAST_INVALID_INPUT, run: SELECT CAST(x AS TIMESTAMP) FROM VALUES 'nope' t(x)}
   remainder_by_zero: {error: REMAINDER_BY_ZERO, run: SELECT id % qty FROM orders}
-  trailing_comma: {error: PARSE_SYNTAX_ERROR, run: "SELECT id, FROM orders WHERE id > 1"}
+  trailing_comma: {error: TRAILING_COMMA_IN_SELECT, run: "SELECT id, FROM orders WHERE id > 1"}
 python:
   star_of_one_side: orders.join(customers, orders.customer_id == customers.id).select(orders["*"], customers["name"])
   key_of_one_side: stock.alias("s").join(deliveries.alias("d"), "sku", "left").where(F.col("d.sku").isNull()).select("s.sku")
@@ -49,4 +51,5 @@ python:
   fill_other_types: orders.na.fill(dict(order_date="2020-01-01", status=1)).select("order_date", "status")
   decimal_literal: orders.select((F.col("price") * F.lit(__import__("decimal").Decimal("1.10"))).alias("gross"))
   pivot_of_averages: orders.groupBy("status").pivot("channel").agg(F.avg("total"))
+  numbering_sorted_rows: orders.orderBy(F.desc("id")).withColumn("n", F.row_number().over(Window.orderBy(F.monotonically_increasing_id()))).select("id", "n")
   summary_median: orders.select("qty").summary("50%")

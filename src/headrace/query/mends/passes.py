@@ -99,6 +99,7 @@ FOR_EMBEDDED = Passes(
         scalar_subqueries.aggregate_correlated,
         having.qualify_aggregated,
         by_all.group_by_all,
+        by_all.group_by_window,
         by_all.order_by_all,
         qualify.select_sort_keys,
     ],

@@ -1,4 +1,4 @@
-"""GROUP BY ALL and ORDER BY ALL."""
+"""Keys that stand for items of the select list: GROUP BY ALL, ORDER BY ALL, and ordinals."""
 
 from __future__ import annotations
 
@@ -20,6 +20,15 @@ def group_by_all(select: exp.Select, rows: Scope) -> None:
         elif not term.is_constant and not any(part.is_aggregate or part.is_windowed for part in term.parts()):
             keys.append(value.unalias().copy())
     select.set("group", exp.Group(expressions=keys) if keys else None)
+
+
+def group_by_window(select: exp.Select, _: Scope) -> None:
+    """The engine cannot group by the ordinal of a time window."""
+    for key in list(select.args["group"].expressions) if select.args.get("group") else ():
+        if key.is_int and 0 < int(key.name) <= len(select.expressions):
+            value = select.expressions[int(key.name) - 1].unalias()
+            if isinstance(value, exp.Anonymous) and value.name.lower() == "window":
+                key.replace(value.copy())
 
 
 def order_by_all(select: exp.Select, rows: Scope) -> None:

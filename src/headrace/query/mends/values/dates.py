@@ -97,5 +97,7 @@ RULES = [
     (["date_trunc"], _truncated),
     (named("to_date to_timestamp try_to_date try_to_timestamp"), _parsed),
     (["try_to_date"], _try_to_date),
+    # The engine gives these in UTC, whatever the zone of the session.
+    (named("timestamp_seconds timestamp_millis timestamp_micros"), lambda term: cast(term, TIMESTAMP)),
     (["from_unixtime"], _from_seconds),
 ]

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from pyspark.sql import types as t
 
+from headrace.query.mends.functions import needs_spark
 from headrace.query.mends.terms import DOUBLE, STRING, Term, call, cast, function, literal
 from headrace.query.mends.values import coercion, decimals, floats
 from headrace.query.mends.values.casts import converted
@@ -79,7 +80,9 @@ def _hash(term: Term) -> Term:
     """Spark hashes a decimal of up to 18 digits as its unscaled BIGINT."""
     values = []
     for value in term.args:
-        if isinstance(kind := value.type, t.DecimalType) and kind.precision <= _LONG_DIGITS:
+        if isinstance(kind := value.type, t.DecimalType):
+            if kind.precision > _LONG_DIGITS:
+                raise needs_spark(f"`{term.op}` of a decimal with more than {_LONG_DIGITS} digits")
             value = cast(call("*", value, literal(Decimal(10**kind.scale))), t.LongType())
         values.append(value)
     return term.having(*values)

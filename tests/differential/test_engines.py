@@ -1,0 +1,43 @@
+"""Headrace gives the recorded answers, on either engine."""
+
+import pytest
+
+from headrace.home import Home
+from headrace.session import open_session
+from tests.differential.corpus import all_cases
+from tests.differential.differences import PAGE, current_page, differences
+from tests.differential.recording import recorded_answer
+from tests.differential.running import run_case
+
+CASES = all_cases()
+LEAST_AGREEMENT = 0.97
+
+
+@pytest.fixture(scope="module")
+def opened(request, tmp_path_factory):
+    with open_session(Home(tmp_path_factory.mktemp("home")), request.param) as session:
+        yield session
+
+
+def runs(engine, *marks):
+    known = differences(engine)
+    for case in CASES:
+        expected = [pytest.mark.xfail(reason=known[case.id]["what"], raises=AssertionError)] if case.id in known else []
+        yield pytest.param(engine, case, id=f"{engine}-{case.id}", marks=[*marks, *expected])
+
+
+@pytest.mark.filterwarnings("ignore:WARN WindowExpression")
+@pytest.mark.parametrize(
+    ("opened", "case"), [*runs("embedded"), *runs("spark", pytest.mark.spark)], indirect=["opened"], scope="module"
+)
+def test_the_answer_is_sparks(opened, case):
+    assert run_case(opened.spark, case) == recorded_answer(case)
+
+
+def test_few_cases_differ():
+    assert differences("embedded").keys() <= {case.id for case in CASES}
+    assert 1 - len(differences("embedded")) / len(CASES) >= LEAST_AGREEMENT
+
+
+def test_the_compatibility_page_is_current():
+    assert PAGE.read_text(encoding="utf-8") == current_page(), "Run: python -m tests.differential.differences"

@@ -1,0 +1,116 @@
+"""What the differential cases cannot show: stored tables, settings, Databricks' own syntax, refusals and cost."""
+
+import random
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+
+import pytest
+from pyspark.errors import PySparkException
+from pyspark.sql import functions as F
+
+from headrace.plans import relations
+from headrace.query.execute import prepare
+
+embedded_only = pytest.mark.usefixtures("_embedded")
+
+
+@pytest.fixture
+def _embedded(monkeypatch):
+    monkeypatch.setenv("HEADRACE_ENGINE", "embedded")
+
+
+def rows(spark, query):
+    return [tuple(row) for row in spark.sql(query).collect()]
+
+
+def test_nan_in_a_table_is_greater_than_all_else(spark):
+    spark.sql("CREATE TABLE t AS SELECT /*+ COALESCE(1) */ double(f) f FROM VALUES '1', 'NaN' t(f)")
+    spark.sql("INSERT INTO t VALUES (3)")
+    assert rows(spark, "SELECT count(*) FROM t WHERE f > 5") == [(1,)]
+    assert rows(spark, "SELECT isnan(max(f)), min(f) FROM t") == [(True, 1.0)]
+    assert rows(spark, "SELECT isnan(f) FROM (SELECT f FROM t ORDER BY f DESC LIMIT 1)") == [(True,)]
+    assert spark.table("t").where(F.col("f") != 1).count() == 2
+
+
+def test_views_are_mended_and_a_table_gets_the_announced_type(spark):
+    spark.sql("CREATE VIEW v AS SELECT CAST(2 AS DECIMAL(10,2)) / CAST(3 AS DECIMAL(10,2)) AS third")
+    spark.sql("CREATE TABLE t AS SELECT * FROM v")
+    assert spark.table("t").dtypes == spark.table("v").dtypes == [("third", "decimal(23,13)")]
+    assert rows(spark, "SELECT * FROM t") == [(Decimal("0.6666666666667"),)]
+
+
+def test_nested_temporary_views_keep_their_own_tables(spark):
+    spark.sql("CREATE TABLE a AS SELECT 1 n")
+    spark.sql("CREATE TABLE b AS SELECT 20 n")
+    spark.sql("CREATE TEMP VIEW inner_view AS SELECT b.n + a.n AS n FROM b, a")
+    spark.sql("CREATE TEMP VIEW outer_view AS SELECT a.n * 300 + i.n AS n FROM a, inner_view i")
+    assert rows(spark, "SELECT o.n, b.n, (SELECT n FROM inner_view) FROM b, outer_view o") == [(321, 20, 21)]
+
+
+def test_paths_into_json_text_and_functions_of_databricks(spark):
+    spark.range(1).withColumn("j", F.lit('{"Owner": {"a b": [4, 5]}, "n": null}')).createTempView("t")
+    query = "SELECT j:owner['a b'][1]::int, j:['owner'], j:n, iff(id = 0, 'y', 'n'), charindex('O', j) FROM t"
+    assert rows(spark, query) == [(5, None, None, "y", 3)]
+    assert spark.table("t").selectExpr("j:n").columns == ["n"]
+
+
+def test_without_ansi_mode_bad_input_is_null(spark):
+    spark.conf.set("spark.sql.ansi.enabled", "false")
+    query = "SELECT bigint(x), x * 2, CAST(x AS DECIMAL(3,1)), 2147483647 + n FROM VALUES ('3.7', 1), ('a', 0) t(x, n)"
+    assert rows(spark, query) == [(3, 7.4, Decimal("3.7"), -(2**31)), (None, None, None, 2**31 - 1)]
+
+
+def test_the_session_time_zone_holds_for_timestamps_from_numbers(spark):
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    query = "SELECT hour(timestamp_seconds(id)), string(timestamp_millis(id)), hour(timestamp(id)) FROM range(1)"
+    assert rows(spark, query) == [(9, "1970-01-01 09:00:00", 9)]
+
+
+def test_settings_fill_variables_in_sql(spark):
+    spark.conf.set("my.limit", "2")
+    assert rows(spark, "SELECT ${my.limit} + 1, 'at most ${my.limit}'") == [(3, "at most 2")]
+    with pytest.raises(PySparkException, match="PARSE_SYNTAX_ERROR"):
+        spark.sql("SELECT ${unset}")
+
+
+def test_quotients_and_rounded_doubles_match_exact_arithmetic(spark):
+    draw = random.Random(7).randint
+    pairs = [(Decimal(draw(-(10**9), 10**9)).scaleb(-3), Decimal(draw(1, 10**6)).scaleb(-2)) for _ in range(500)]
+    frame = spark.createDataFrame(pairs, "a decimal(20,3), b decimal(10,2)")
+    with localcontext(prec=80, rounding=ROUND_HALF_UP):
+        for a, b, quotient, cents in frame.selectExpr("a", "b", "a / b", "round(double(a), 2)").collect():
+            assert quotient == (a / b).quantize(Decimal("1e-14"))
+            assert cents == float(a.quantize(Decimal("0.01")))
+
+
+def test_long_chains_of_checked_arithmetic_run(spark):
+    frame = spark.range(1).selectExpr("int(id) AS n")
+    for _ in range(60):
+        frame = frame.withColumn("n", F.col("n") + 1)
+    assert frame.collect()[0].n == 60
+
+
+@embedded_only
+def test_what_cannot_be_mended_is_refused_with_a_way_round(spark):
+    for query in (
+        r"SELECT 'aa' RLIKE r'(a)\1'",
+        "SELECT regexp_replace('a1', '(?<=a)1', '')",
+        "SELECT from_json('{', 'a INT, _corrupt_record STRING')",
+        "SELECT uuid() AS u, u AS again",
+    ):
+        with pytest.raises(PySparkException, match=r"NOT_SUPPORTED.*--engine spark"):
+            spark.sql(query).collect()
+
+
+def test_endless_recursion_is_stopped(spark, monkeypatch):
+    monkeypatch.setattr("headrace.query.mends.syntax.recursion._MAX_LEVELS", 3)
+    with pytest.raises(PySparkException, match="RECURSION_LEVEL_LIMIT_EXCEEDED"):
+        rows(spark, "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT * FROM r")
+
+
+@embedded_only
+def test_a_plain_query_is_mended_once_and_without_asking_the_engine(session, monkeypatch):
+    session.execute("CREATE TABLE t (k STRING, price DECIMAL(10,2), qty INT)")
+    monkeypatch.setattr(session.context.engine, "schema", lambda _: pytest.fail("asked the engine"))
+    query = "SELECT upper(k), sum(price * qty) / count(*) FROM t WHERE qty > '1' GROUP BY ALL"
+    once = prepare(relations.sql(query), session.context)
+    assert prepare(relations.limit(once, 1), session.context).limit.input == once
