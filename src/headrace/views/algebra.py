@@ -14,7 +14,7 @@ from headrace.plans import relations as r
 from headrace.plans import walk
 from headrace.plans.expressions import Expression
 from headrace.views.model import Technique
-from headrace.views.terms import equated, uses
+from headrace.views.terms import equated, plain_column, uses
 
 Columns = tuple[str, ...]
 
@@ -278,5 +278,16 @@ class Stored(Node):
 
 
 def pick(rows: Relation, columns: Iterable[str], computed: Mapping[str, Expression] | None = None) -> Relation:
-    computed = computed or {}
+    """Adds no node where none is needed: planning, not rows, is most of what a small refresh costs."""
+    columns, computed = list(columns), computed or {}
+    if not computed and _names(rows) == columns:
+        return rows
     return r.select(rows, [e.aliased(computed[name], name) if name in computed else e.column(name) for name in columns])
+
+
+def _names(rows: Relation) -> list[str | None]:
+    """As far as the node itself tells."""
+    if rows.HasField("filter"):
+        return _names(rows.filter.input)
+    values = [*rows.project.expressions, *rows.aggregate.grouping_expressions, *rows.aggregate.aggregate_expressions]
+    return [*rows.to_df.column_names, *(name for value in values for name in value.alias.name or [plain_column(value)])]

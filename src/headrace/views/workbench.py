@@ -108,7 +108,8 @@ class Match:
     own: Columns = ()
 
     def among(self, rows: Relation) -> Relation:
-        return self._joined(r.where(rows, e.all_of(self._bounds)), "LEFT_SEMI") if self.columns else rows
+        bounded = r.where(rows, e.all_of(self._bounds)) if self._bounds else rows
+        return self._joined(bounded, "LEFT_SEMI") if self.columns else rows
 
     def outside(self, rows: Relation) -> Relation:
         return self._joined(rows, "LEFT_ANTI") if self.columns else r.limit(rows, 0)
