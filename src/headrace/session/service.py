@@ -43,6 +43,8 @@ class Service:
                 raise unsupported(f"the Spark Connect command {kind}")
             yield COMMANDS[kind](plan.command, context) or ExecutePlanResponse()
         elif plan.root.HasField("catalog"):
+            if plan.root.catalog.HasField("clear_cache"):
+                context.cached_frames.clear()
             yield from self._local_rows(answer_catalog(plan.root.catalog, context))
         else:
             yield from context.engine.stream(prepare(plan.root, context), request)

@@ -27,6 +27,7 @@ from headrace.session.statements import (
     writes,
 )
 from headrace.session.statements.dispatch import run
+from headrace.session.statements.substitution import with_settings
 
 __all__ = [
     "alter",
@@ -50,7 +51,7 @@ __all__ = [
 def run_sql(sql: Relation, context: QueryContext) -> Relation:
     """A command runs now and gives its result. A query is checked now and comes back bound, to run when it is used."""
     text = sql.sql if sql.HasField("sql") else sql.with_relations.root.sql
-    statement = parse_statement(text.query, Markers(context, text))
+    statement = parse_statement(with_settings(text.query, context.settings), Markers(context, text))
     if not isinstance(statement, Query):
         return run(statement, with_given_frames(sql, context)) or relations.rows(StructType())
     query = walk.copy(sql)
