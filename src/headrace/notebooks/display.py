@@ -33,7 +33,7 @@ class Display:
 
     def display(self, input: object = None, *args: object, **options: object) -> None:
         if isinstance(input, DataFrame):
-            self._emit(fetch_table(_so_far(input) if input.isStreaming else input))
+            self._emit(fetch_table(input))
         elif isinstance(input, pandas.DataFrame):
             head = input.head(ROWS_SHOWN + 1).astype(object)
             rows = head.where(head.notna(), None).to_numpy().tolist()
@@ -49,6 +49,7 @@ class Display:
 
 def fetch_table(frame: DataFrame) -> TableDisplayed:
     """Runs the query. Unlike `collect`, this takes one request and converts only the rows that are shown."""
+    frame = _so_far(frame) if frame.isStreaming else frame
     limited: Any = frame.limit(ROWS_COMPUTED)
     table, schema = limited._to_table()
     if schema is None:
