@@ -37,11 +37,11 @@ def test_each_shape_has_its_technique_and_writes_only_its_change(viewing):
 
 
 def test_a_view_over_a_view_gets_its_changes(viewing):
-    for change in ("SELECT 1", "UPDATE t SET n = 31 WHERE id = 3"):
+    for change in ("SELECT 1", "UPDATE t SET n = 31 WHERE id > 2"):
         viewing.run(change)
         viewing.refresh(TOTALS, policy=Policy.AUTO)
         done = viewing.refresh("SELECT upper(g) AS g, mean FROM v", "w", Policy.AUTO)
-    assert (done.technique, done.rows_written) == (Technique.ROW_BASED, 1)
+    assert (done.technique, done.rows_written) == (Technique.ROW_BASED, 3)
 
 
 def test_a_large_rewrite_records_the_rows_that_changed(viewing):

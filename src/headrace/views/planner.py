@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from headrace.errors import HeadraceError
 from headrace.views.fingerprint import Fingerprint
 from headrace.views.model import Obstacle, Policy, Reason, RefreshPlan, Technique
-from headrace.views.source_changes import SourceChange
+from headrace.views.source_changes import FEW_ROWS, SourceChange
 
 FIRST_REFRESH = Obstacle("There is no earlier refresh to start from.", Reason.CHANGE_SET_MISSING).plan
 
@@ -23,7 +23,7 @@ _FRESH_STARTS = (
 )
 _MOST_LOST = 0.5
 #: New rows cost an incremental refresh no more than a recompute, so they count only once little else is left.
-_MOST_NEW, _FEW_ROWS = 0.9, 1000
+_MOST_NEW = 0.9
 
 
 @dataclass(frozen=True)
@@ -99,5 +99,5 @@ def _check_cost(changes: list[SourceChange]) -> None:
     before = after - sum(change.growth for change in changes)
     if lost > before * _MOST_LOST:
         raise Obstacle(f"{lost:,} of the sources' {before:,} rows were deleted or updated.", Reason.REJECTED_BY_COST)
-    if (new := after - before + lost) > max(after * _MOST_NEW, _FEW_ROWS):
+    if (new := after - before + lost) > max(after * _MOST_NEW, FEW_ROWS):
         raise Obstacle(f"{new:,} of the sources' {after:,} rows are new.", Reason.REJECTED_BY_COST)

@@ -17,9 +17,11 @@ from headrace.lake.data_files import DataFile
 from headrace.lake.snapshot import Snapshot
 from headrace.plans.types import relaxed_schema
 from headrace.views.digests import digest
-from headrace.views.model import Obstacle, Reason
+from headrace.views.model import Obstacle, Reason, Technique
 from headrace.views.record import SourceMark
 from headrace.views.sources import Source
+
+FEW_ROWS = 1000
 
 #: Delta's metrics for the rows that a commit took out or altered, as opposed to copied.
 _ROWS_LOST = ("numDeletedRows", "numUpdatedRows", "numTargetRowsDeleted", "numTargetRowsUpdated")
@@ -128,9 +130,12 @@ def _columns(snapshot: Snapshot, commit: Change) -> Iterator[str]:
 
 
 def _rows_lost(snapshot: Snapshot, commit: Change, otherwise: int) -> int:
-    metrics = log.read_commit(snapshot.path, commit.version).info.get("operationMetrics") or {}
+    info = log.read_commit(snapshot.path, commit.version).info
+    metrics, technique = info.get("operationMetrics") or {}, (info.get("operationParameters") or {}).get("technique")
     if counts := [int(metrics[name]) for name in (*_ROWS_LOST, *_ROWS_LOST_TOO) if name in metrics]:
-        return sum(counts)
+        # One new row may touch most groups of a small aggregate. A view over it still takes just its changes.
+        is_passed_on = technique not in (None, Technique.COMPLETE_RECOMPUTE) and sum(counts) <= FEW_ROWS
+        return 0 if is_passed_on else sum(counts)
     return (
         sum(file.rows(snapshot.path) for file in commit.removed) if _are_there(snapshot, commit.removed) else otherwise
     )
