@@ -8,7 +8,7 @@ steps:
       USE CATALOG globstay;
       SELECT (SELECT count(*) FROM bronze.bookings) AS bronze, (SELECT count(*) FROM silver.bookings) AS silver,
       (SELECT count(*) FROM silver.quarantine) AS bad, sum(bookings) AS gold, sum(revenue) AS revenue FROM gold.revenue_by_hotel
-    rows: [[110, 85, 15, 85, "REVENUE"]]
+    rows: [[110, 85, 15, 85, "58428.18"]]
   - do: run nightly --params processing_date=2026-03-01,max_invalid=14
     json: {result: SUCCESS, tasks: {remediate: {result: SUCCESS}, aggregate_gold: {result: EXCLUDED}}}
   - *counts
