@@ -82,7 +82,6 @@ class Definition:
         if self.schema.fields and not stored:
             raise HeadraceError("DELTA_EMPTY_DATA", "A table needs at least one column that has a type.")
         check_distinct_names(self.schema)
-        stored = stored_columns(self.schema).names
         for column in self.schema.fields:
             if column.name in stored and contains_type(column.dataType, _UNSTORABLE):
                 message = f"Delta cannot store {quote(column.name)}, of type {column.dataType.simpleString()}. Cast it."

@@ -47,6 +47,7 @@ def create(context: QueryContext, statement: CreateDataset) -> None:
             raise already_exists(Family.TABLE, name)
         else:
             _check_refreshable(context, entry)
+            access.require_owner(context, entry)
         is_replaced = entry is not None and statement.on_existing == "OR REPLACE"
         _update(_owners(context, entry), statement, name, entry, full=is_replaced)
 
@@ -98,7 +99,7 @@ def _owners(context: QueryContext, entry: Entry | None) -> QueryContext:
 
 
 def _check_refreshable(context: QueryContext, entry: Entry) -> None:
-    access.require(context, entry, "MANAGE")
+    access.require(context, entry, "MANAGE" if access.manages(context, entry) else "REFRESH")
     if entry.text is None or entry.kind == Kind.VIEW:
         message = f"{entry.dotted} belongs to a pipeline ({entry.pipeline}). Run that to refresh it."
         raise HeadraceError("TABLE_OWNED_BY_ANOTHER_PIPELINE", message)

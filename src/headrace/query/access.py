@@ -9,23 +9,10 @@ from headrace.errors import HeadraceError
 from headrace.lake.entries import Entry, Family
 from headrace.lake.volumes import shown_path
 from headrace.plans.names import Name
+from headrace.project.privileges import ALL, PRIVILEGES
 from headrace.query.context import QueryContext
 
-ALL = "ALL PRIVILEGES"
-
 _EVERYONE = "account users"
-_OF_ANY = (ALL, "MANAGE", "APPLY TAG")
-_OF_TABLES, _OF_VOLUMES = ("SELECT", "MODIFY", "REFRESH"), ("READ VOLUME", "WRITE VOLUME")
-_CREATE = tuple(f"CREATE {kind}" for kind in ("TABLE", "VOLUME", "FUNCTION", "MATERIALIZED VIEW", "MODEL"))
-_OF_SCHEMAS = (*_OF_ANY, *_OF_TABLES, *_OF_VOLUMES, *_CREATE, "EXECUTE", "USE SCHEMA", "EXTERNAL USE SCHEMA")
-#: What can be granted on each family. An object inherits, from its schema and catalog, those that it has itself.
-PRIVILEGES = {
-    Family.TABLE: (*_OF_ANY, *_OF_TABLES),
-    Family.VOLUME: (*_OF_ANY, *_OF_VOLUMES),
-    Family.FUNCTION: (*_OF_ANY, "EXECUTE"),
-    Family.SCHEMA: _OF_SCHEMAS,
-    Family.CATALOG: (*_OF_SCHEMAS, "USE CATALOG", "CREATE SCHEMA", "BROWSE"),
-}
 _ALSO_NEEDED = {"MODIFY": "SELECT", "WRITE VOLUME": "READ VOLUME"}
 
 
@@ -45,6 +32,17 @@ def require(context: QueryContext, entry: Entry, privilege: str) -> None:
     for depth, needed in needs:
         if not _holds(context, chain[:depth], needed):
             raise denied(context, needed, f"{chain[depth - 1].family} '{chain[depth - 1].dotted}'")
+
+
+def require_owner(context: QueryContext, entry: Entry) -> None:
+    """For changing a query that runs as its owner, whose privileges MANAGE must not lend."""
+    if not acts_as(context, entry.owner):
+        raise denied(context, "ownership", f"{entry.family} '{entry.dotted}'")
+
+
+def acts_as(context: QueryContext, principal: str | None) -> bool:
+    """Whether the caller is that principal or in that group. The local user can stand for anybody."""
+    return context.authority is None or (principal or "").lower() in identities(context.authority, context.groups)
 
 
 def require_create(context: QueryContext, family: Family, name: Name) -> None:

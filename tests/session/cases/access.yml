@@ -117,3 +117,40 @@ filters and masks hold on every read and change:
   - {sql: SELECT address FROM t WHERE id = 1, rows: [["***"]]}
   - ALTER TABLE t ALTER COLUMN address DROP MASK
   - {sql: "SELECT id, address, note FROM t", rows: [[1, a@example.com, "***"], [2, b@example.com, ""]]}
+
+managing a query lends nothing of its owner's:
+  - CREATE TABLE secret AS SELECT 1 AS n; CREATE VIEW v AS SELECT 0 AS n; CREATE MATERIALIZED VIEW m AS SELECT 0 AS n
+  - GRANT USE CATALOG, USE SCHEMA, CREATE TABLE ON CATALOG main TO ana; GRANT REFRESH ON m TO ana
+  - {sql: REFRESH MATERIALIZED VIEW m, as: ana}
+  - GRANT MANAGE ON v TO ana; GRANT MANAGE ON m TO ana
+  - {sql: ALTER VIEW v AS SELECT * FROM secret, as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - {sql: CREATE OR REPLACE MATERIALIZED VIEW m AS SELECT * FROM secret, as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - {sql: ALTER VIEW v OWNER TO bo, as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - {sql: ALTER VIEW v OWNER TO staff; ALTER VIEW v AS SELECT 2 AS n; SELECT * FROM v, as: ana, rows: [[2]]}
+  - {sql: CREATE TABLE k (n INT REFERENCES secret), as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - {sql: ALTER TABLE m ADD COLUMN x INT, error: STREAMING_TABLE_OPERATION_NOT_ALLOWED}
+
+loading files needs each volume that it touches:
+  - CREATE VOLUME mine; CREATE VOLUME theirs; CREATE TABLE t (n STRING); CREATE TABLE secret (n STRING)
+  - GRANT USE CATALOG, USE SCHEMA ON CATALOG main TO ana; GRANT SELECT, MODIFY ON t TO ana; GRANT READ VOLUME ON VOLUME mine TO ana
+  - py: (home.volumes / "main/default/mine/a.json").write_text('{"n":"1"}')
+  - {sql: "COPY INTO t FROM '/Volumes/main/default/theirs' FILEFORMAT = JSON", as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - {sql: "COPY INTO secret FROM '/Volumes/main/default/mine' FILEFORMAT = JSON", as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - sql: COPY INTO t FROM '/Volumes/main/default/mine' FILEFORMAT = JSON FORMAT_OPTIONS ('badRecordsPath' = '/Volumes/main/default/mine/bad')
+    as: ana
+    error: INSUFFICIENT_PERMISSIONS
+  - sql: SELECT * FROM read_files('/Volumes/main/default/mine', format => 'json', badRecordsPath => '/Volumes/main/default/mine/bad')
+    as: ana
+    error: INSUFFICIENT_PERMISSIONS
+  - {sql: "COPY INTO t FROM '/Volumes/main/default/mine' FILEFORMAT = JSON", as: ana, rows: [[1, 1, 0]]}
+
+a filter hides partitions and keeps the columns that it needs:
+  - CREATE FUNCTION north(r STRING) RETURN r = 'north'
+  - CREATE TABLE t (n INT, m INT, r STRING) PARTITIONED BY (r) WITH ROW FILTER north ON (r)
+  - GRANT USE CATALOG, USE SCHEMA, SELECT, MODIFY ON CATALOG main TO ana
+  - {sql: SHOW PARTITIONS t, as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - {sql: OPTIMIZE t WHERE r = 'south', as: ana, error: INSUFFICIENT_PERMISSIONS}
+  - {sql: ALTER TABLE t RENAME COLUMN r TO region, error: INVALID_POLICY}
+  - {sql: CREATE OR REPLACE TABLE t (n INT), error: INVALID_POLICY}
+  - DROP TEMPORARY FUNCTION IF EXISTS north
+  - {sql: SELECT * FROM t, rows: []}

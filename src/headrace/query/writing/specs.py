@@ -88,6 +88,18 @@ def check_expressions(context: QueryContext, definition: Definition) -> None:
         schema_of(relations.select(no_rows(definition.schema), named), context)
 
 
+def check_policies(context: QueryContext, entry: Entry | None, definition: Definition) -> None:
+    """Raises if the row filter or a mask is given a column that the table would lack, so that nobody could read it."""
+    if entry is None:
+        return
+    masks = [mask for name, mask in entry.masks.items() if find_field(definition.schema, name)]
+    for policy in filter(None, (entry.row_filter, *masks)):
+        for argument in map(parse_expression, policy.arguments):
+            if isinstance(argument, exp.Column) and not find_field(definition.schema, argument.parts[0].name):
+                message = f"{'.'.join(policy.function)} is given the column {argument.name}. Drop that policy first."
+                raise HeadraceError("INVALID_POLICY", message)
+
+
 def keys_in(spec: TableSpec) -> list[KeySpec]:
     return [constraint for constraint in spec.constraints if isinstance(constraint, KeySpec)]
 
@@ -99,7 +111,9 @@ def entry_with(context: QueryContext, entry: Entry, spec: TableSpec, definition:
     for column in spec.columns:
         if column.mask:
             entry = with_policy(context, entry, definition, column.mask, column.name)
-    return with_policy(context, entry, definition, spec.row_filter) if spec.row_filter else entry
+    entry = with_policy(context, entry, definition, spec.row_filter) if spec.row_filter else entry
+    check_policies(context, entry, definition)
+    return entry
 
 
 def with_keys(context: QueryContext, entry: Entry, specs: Iterable[KeySpec], definition: Definition) -> Entry:
@@ -109,6 +123,8 @@ def with_keys(context: QueryContext, entry: Entry, specs: Iterable[KeySpec], def
         key = Key(name=(spec.name or f"{entry.name[-1]}_{suffix}").lower(), columns=columns)
         if spec.parent is not None:
             parent = entry if context.complete(spec.parent) == entry.name else find_entry(context, spec.parent)
+            if parent is not entry:
+                access.require(context, parent, "BROWSE")
             primary = next((found.columns for found in parent.keys if found.parent is None), ())
             key = Key(name=key.name, columns=columns, parent=parent.name, parent_columns=spec.parent_columns or primary)
         if any(old.name == key.name or old.parent is key.parent is None for old in entry.keys):

@@ -59,8 +59,12 @@ def _altered(entry: Entry, change: a.Alteration, context: QueryContext) -> Entry
             access.require_create(context, Family.TABLE, name)
             return entry.having(name=name)
         case a.SetOwner():
+            runs_as_owner = entry.text is not None or entry.format != "delta"
+            if runs_as_owner and not access.acts_as(context, change.principal):
+                raise access.denied(context, "membership", f"'{change.principal}', as whom {entry.dotted} would read")
             return entry.having(owner=change.principal)
         case a.SetQuery() if entry.kind == Kind.VIEW:
+            access.require_owner(context, entry)
             return with_query(context, entry, change.query, [])
         case a.SetComment() if column:
             comment = {"comment": change.comment}

@@ -21,7 +21,7 @@ from headrace.plans.statements.specs import Check, ColumnSpec
 from headrace.plans.types import find_field, parse_type, spark_type
 from headrace.query.writing.conform import conformed
 from headrace.query.writing.constraints import check_rules, rules_of
-from headrace.query.writing.specs import check_expressions, column_of
+from headrace.query.writing.specs import check_expressions, check_policies, column_of
 from headrace.query.writing.table_write import TableWrite
 
 #: Given the fields beside a column and its place among them, gives the new fields.
@@ -36,11 +36,15 @@ _OPERATIONS = {
     a.SetProperties: "SET TBLPROPERTIES",
     a.SetClustering: "CLUSTER BY",
 }
+_OF_THE_QUERY = (a.AddColumn, a.DropColumn, a.RenameColumn, a.MoveColumn, a.SetType)
 _WHOLE_DIGITS: dict[t.DataType, int] = {t.ByteType(): 3, t.ShortType(): 5, t.IntegerType(): 10, t.LongType(): 20}
 
 
 def alter_table(write: TableWrite, changes: Sequence[a.Alteration]) -> None:
     transaction, before = write.transaction, write.definition
+    if write.entry and write.entry.pipeline and any(isinstance(change, _OF_THE_QUERY) for change in changes):
+        message = f"The columns of {write.table.shown} follow from its query. Change that, and refresh it."
+        raise HeadraceError("STREAMING_TABLE_OPERATION_NOT_ALLOWED", message)
     rows, rewrites = write.rows(transaction.files), False
     for change in changes:
         old, new = write.definition, _altered(write.definition, change)
@@ -54,6 +58,7 @@ def alter_table(write: TableWrite, changes: Sequence[a.Alteration]) -> None:
         is_reshaped = old.schema.simpleString() != new.schema.simpleString()
         rewrites |= is_reshaped and (by_position or isinstance(change, a.DropColumn))
     check_expressions(write.context, write.definition)
+    check_policies(write.context, write.entry, write.definition)
     known = list(rules_of(before))
     new_rules = [rule for rule in rules_of(write.definition) if rule not in known]
     renamed = {"DELTA_VIOLATE_CONSTRAINT_WITH_VALUES": "DELTA_NEW_CHECK_CONSTRAINT_VIOLATION"}

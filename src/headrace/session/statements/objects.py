@@ -78,6 +78,11 @@ def _drop(statement: Drop, context: QueryContext) -> None:
     if statement.kind == "function" and lowered(statement.name) in context.temporary_functions:
         del context.temporary_functions[lowered(statement.name)]
         return
+    if statement.temporary:
+        if statement.if_exists:
+            return
+        condition = "ROUTINE_NOT_FOUND" if statement.kind == "function" else "TABLE_OR_VIEW_NOT_FOUND"
+        raise HeadraceError(condition, f"There is no temporary {statement.kind} {quoted(statement.name)}.")
     if statement.if_exists and not context.catalog.find(*whole_name(context, statement.kind, statement.name)):
         return
     entry = entry_named(context, statement.kind, statement.name)

@@ -16,6 +16,7 @@ from headrace.plans.names import Name, like
 from headrace.plans.statements.inspection import ShowCurrentSchema, ShowObjects, ShowTable
 from headrace.query import access
 from headrace.query.context import GLOBAL_TEMP, QueryContext
+from headrace.query.policies import has_policies
 from headrace.query.tables import find_entry, find_table
 from headrace.session.statements.describe import shape_of
 from headrace.session.statements.dispatch import entry_named, run
@@ -93,6 +94,8 @@ def _partitions(name: Name, context: QueryContext) -> Relation:
     columns = snapshot.definition.partition_by
     if not columns:
         raise HeadraceError("DELTA_SHOW_PARTITION_IN_NON_PARTITIONED_TABLE", f"{table.shown} is not partitioned.")
+    if table.entry and has_policies(table.entry):  # They do not apply to the log's values.
+        access.require(context, table.entry, "MANAGE")
     values = {tuple(file.partition.get(column) for column in columns) for file in snapshot.files}
     schema = t.StructType([t.StructField(column, t.StringType()) for column in columns])
     return relations.rows(schema, sorted(values, key=lambda row: [value or "" for value in row]))

@@ -18,10 +18,11 @@ from headrace.plans import relations
 from headrace.plans.names import lowered, split_name
 from headrace.plans.statements.upkeep import Hint, Optimize, Restore, Vacuum
 from headrace.plans.types import find_field
-from headrace.query import versions
+from headrace.query import access, versions
 from headrace.query.binding import Markers
 from headrace.query.context import QueryContext
 from headrace.query.execute import collect
+from headrace.query.policies import has_policies
 from headrace.query.scans import present
 from headrace.query.writing.compact import compact
 from headrace.query.writing.conform import identity_columns
@@ -59,6 +60,8 @@ def _optimize(statement: Optimize, context: QueryContext) -> Relation:
 
 
 def _in_partitions(write: TableWrite, condition: exp.Expr) -> list[DataFile]:
+    if write.entry and has_policies(write.entry):  # The counts would tell which hidden partitions there are.
+        access.require(write.context, write.entry, "MANAGE")
     columns, files = write.definition.partition_by, write.transaction.files
     if other := [
         column.name for column in condition.find_all(exp.Column) if column.name.lower() not in lowered(columns)
