@@ -105,6 +105,24 @@ class Catalog:
             entry = Entry(family=family, name=lowered(name[:depth]), comment=comment if depth == len(name) else None)
             self.add(entry, if_absent=True)
 
+    def deploy_grants(self, name: Name, deployment: str, grants: frozenset[tuple[str, str]]) -> None:
+        """Applies only what changed since `deployment` last gave its grants, so GRANT and REVOKE keep their effect."""
+
+        def edit(entry: Entry) -> Entry:
+            before = entry.deployed_grants.get(deployment, frozenset())
+            deployed = {**entry.deployed_grants, deployment: grants}
+            held = {name.lower(): (name, set(privileges)) for name, privileges in entry.grants.items()}
+            for principal, privilege in before.difference(*deployed.values()):
+                held.get(principal.lower(), (principal, set()))[1].discard(privilege)
+            for principal, privilege in sorted(grants - before):
+                held.setdefault(principal.lower(), (principal, set()))[1].add(privilege)
+            merged = {name: tuple(sorted(privileges)) for name, privileges in held.values() if privileges}
+            return entry.having(grants=merged, deployed_grants=deployed)
+
+        family = _FOLDER_FAMILIES[len(name) - 1]
+        if self.get(family, name).deployed_grants.get(deployment, frozenset()) != grants:
+            self.change(family, name, edit)
+
     def change(self, family: Family, name: Name, edit: Callable[[Entry], Entry]) -> None:
         """Stores the edited entry, under a new name if it has one. No concurrent edit is lost."""
         with locked(self.home, "catalog"):

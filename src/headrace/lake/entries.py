@@ -95,6 +95,8 @@ class Entry(Stored):
     keys: tuple[Key, ...] = ()
     #: Principal to privileges.
     grants: dict[str, tuple[str, ...]] = {}
+    #: What each bundle's target granted when it was last run, so that what it stops listing can be taken back.
+    deployed_grants: dict[str, frozenset[tuple[str, str]]] = {}
     row_filter: Policy | None = None
     masks: dict[str, Policy] = {}
 

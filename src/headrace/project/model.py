@@ -47,6 +47,8 @@ class Namespace:
 
     parts: tuple[str, ...]
     comment: str | None = None
+    #: Each a principal and a privilege. None unless a bundle defines the object.
+    grants: frozenset[tuple[str, str]] | None = None
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from headrace.project.merging import apply_target, choose_target, read_bundle_fi
 from headrace.project.model import Artifact, Namespace, Project, Settings
 from headrace.project.nodes import Node
 from headrace.project.paths import Paths
+from headrace.project.privileges import PRIVILEGES
 from headrace.project.read_compute import JobCompute, read_cluster
 from headrace.project.read_jobs import read_job
 from headrace.project.read_pipelines import read_pipeline
@@ -111,14 +112,23 @@ def _read_namespaces(resources: Fields) -> Iterator[Namespace]:
     for kind, names in _NAMESPACE_FIELDS.items():
         for fields in resources.named(kind).values():
             fields.accept_all()
-            if "grants" in fields:
-                fields.report("GRANTS_NOT_APPLIED", "A bundle's grants are not applied.", "grants", "warning")
             if "storage_location" in fields:
                 message = "This volume lies in the home instead. To use a folder, add it to `volumes` in headrace.yml."
                 fields.report("EXTERNAL_VOLUME", message, "storage_location", "warning")
-            yield Namespace(
-                tuple(fields.object_name(name, required=True) for name in names), fields.text("comment") or None
-            )
+            parts = tuple(fields.object_name(name, required=True) for name in names)
+            yield Namespace(parts, fields.text("comment") or None, frozenset(_read_grants(fields, kind[:-1])))
+
+
+def _read_grants(resource: Fields, family: str) -> Iterator[tuple[str, str]]:
+    known = {privilege.replace(" ", "_"): privilege for privilege in PRIVILEGES[family]}
+    for grant in resource.listed("grants"):
+        principal = grant.required("principal")
+        for spelled in grant.texts("privileges"):
+            if privilege := known.get(name := spelled.upper().replace(" ", "_")):
+                yield principal, privilege
+            else:  # Databricks keeps adding privileges, so this is no error.
+                message = f"'{spelled}' is no privilege on a {family} here, so it gives nothing."
+                grant.report("UNKNOWN_PRIVILEGE", message + did_you_mean(name, known), "privileges", "warning")
 
 
 def _read_artifacts(top: Fields, paths: Paths) -> Iterator[Artifact]:

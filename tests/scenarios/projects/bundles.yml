@@ -112,3 +112,22 @@ steps:
   - do: validate
     exit: 2
     says: [Save the file as UTF-8]
+---
+name: a bundle's grants are given, and taken back when it stops listing them
+steps:
+  - write:
+      databricks.yml: |
+        bundle: {name: shop}
+        variables: {reading: {default: SELECT}}
+        resources:
+          catalogs: {c: {name: shop, grants: [{principal: Ann, privileges: [USE_CATALOG]}]}}
+          schemas: {s: {catalog_name: shop, name: gold, grants: [{principal: Ann, privileges: [USE_SCHEMA, "${var.reading}"]}]}}
+          volumes: {v: {catalog_name: shop, schema_name: gold, name: in, grants: [{principal: bo, privileges: [READ_VOLUME, SELECT]}]}}
+  - text: validate
+    says: ["databricks.yml:6  warning UNKNOWN_PRIVILEGE  'SELECT' is no privilege on a volume"]
+  - sql: CREATE TABLE shop.gold.t AS SELECT 1 AS n; GRANT EXECUTE ON SCHEMA shop.gold TO ann; SHOW GRANTS ON VOLUME shop.gold.`in`
+    rows: [[bo, READ VOLUME, VOLUME, shop.gold.in]]
+  - {sql: SELECT n FROM shop.gold.t, as: ann, rows: [[1]]}
+  - sql: SHOW GRANTS ON SCHEMA shop.gold
+    env: {BUNDLE_VAR_reading: REFRESH}
+    rows: [[Ann, EXECUTE, SCHEMA, shop.gold], [Ann, REFRESH, SCHEMA, shop.gold], [Ann, USE SCHEMA, SCHEMA, shop.gold]]

@@ -8,6 +8,7 @@ from headrace.errors import HeadraceError, did_you_mean
 from headrace.lake.entries import Entry
 from headrace.plans import relations
 from headrace.plans.statements.grants import Grant, ShowGrants
+from headrace.project.privileges import ALL, PRIVILEGES
 from headrace.query import access
 from headrace.query.context import QueryContext
 from headrace.session.statements.dispatch import entry_named, run
@@ -17,8 +18,8 @@ from headrace.session.statements.dispatch import entry_named, run
 def _grant(statement: Grant, context: QueryContext) -> None:
     entry = entry_named(context, statement.kind, statement.name)
     access.require(context, entry, "MANAGE")
-    privileges = {access.ALL if privilege == "ALL" else privilege for privilege in statement.privileges}
-    known = access.PRIVILEGES[entry.family]
+    privileges = {ALL if privilege == "ALL" else privilege for privilege in statement.privileges}
+    known = PRIVILEGES[entry.family]
     for privilege in sorted(privileges - set(known)):
         hint = did_you_mean(privilege, known) or f" It has {', '.join(known)}."
         raise HeadraceError("INVALID_PRIVILEGE", f"{privilege} is not a privilege on a {entry.family}.{hint}")
@@ -27,7 +28,7 @@ def _grant(statement: Grant, context: QueryContext) -> None:
         principal = next((p for p in stored.grants if p.lower() == statement.principal.lower()), statement.principal)
         held = set(stored.grants.get(principal, ()))
         if statement.revoke:
-            held = held & {"MANAGE"} - privileges if access.ALL in privileges else held - privileges
+            held = held & {"MANAGE"} - privileges if ALL in privileges else held - privileges
         else:
             held |= privileges
         grants = {**stored.grants, principal: tuple(sorted(held))}
