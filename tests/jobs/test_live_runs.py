@@ -158,8 +158,11 @@ def test_a_killed_run_leaves_no_process_blocks_nothing_and_can_be_repaired(sandb
     started.send_signal(signal.SIGKILL)
     assert started.wait().status is None and are_gone(processes)
     assert "RUN_ABANDONED" in sandbox.run("runs").stdout
+    told = sandbox.run("runs 1 -o json").json["notifications"]
+    assert [news["recipient"] for news in told] == ["job@example.test", "task@example.test"]
     sandbox.write({"go": ""})
     repaired = sandbox.run("repair -o json").json
+    assert repaired["notifications"] == []
     assert {key: task["attempts"] for key, task in repaired["tasks"].items()} == {
         "first": 1,
         "hold": 2,

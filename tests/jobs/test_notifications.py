@@ -1,6 +1,7 @@
 """Notifications, from a run of the command to servers on loopback."""
 
 import json
+import signal
 import sqlite3
 import ssl
 from contextlib import closing
@@ -10,7 +11,7 @@ import trustme
 from aiosmtpd.smtp import AuthResult
 
 from tests.jobs.listeners import http_endpoint, smtp_server
-from tests.scenarios.sandbox import Sandbox
+from tests.scenarios.sandbox import Sandbox, wait_until
 
 MARKUP = "<!channel> *bold* [a](b) <b>&"
 HOOK = [{"id": "hook"}]
@@ -75,6 +76,21 @@ def test_a_webhook_has_databricks_shape_and_comes_in_order(sandbox, endpoint):
     assert of_task["run"] == {"run_id": run["tasks"]["t"]["task_run_id"], "parent_run_id": 1}
     assert endpoint.requests[0][1]["Authorization"] == "Basic dTpw"
     assert statuses(run) == ["SENT"] * 3
+
+
+def test_whoever_closes_a_killed_run_sends_its_failure_once(sandbox, endpoint):
+    told = {"webhook_notifications": {"on_failure": HOOK}}
+    nested = {"task_key": "one", "spark_python_task": {"python_file": "hold.py"}, **told}
+    tasks = [{"task_key": "each", "for_each_task": {"inputs": "[1]", "task": nested}}]
+    define(sandbox, hook(endpoint), tasks=tasks, **told)
+    sandbox.write({"hold.py": "import time\nprint('holding')\ntime.sleep(600)"})
+    started = sandbox.start("run j")
+    wait_until(lambda: "holding" in started.output_so_far())
+    started.send_signal(signal.SIGKILL)
+    started.wait()
+    sandbox.run("runs")
+    assert statuses(sandbox.run("runs 1 -o json").json) == ["SENT"] * 2
+    assert [body.get("task") for body in endpoint.bodies("/hook")] == [None, {"task_key": "one"}]
 
 
 def test_names_and_errors_stay_text_in_chat_and_paging(sandbox, endpoint):

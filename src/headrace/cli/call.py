@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,6 +49,7 @@ class Call:
         project = load_project(find_root(self.directory), self.target, self.variables)
         return replace(project, settings=self._with_engine(project.settings))
 
+    @cached_property
     def settings(self) -> Settings:
         """Without reading the bundle, so that a broken one keeps nobody from tables and history."""
         problems: list[Problem] = []
@@ -71,13 +73,20 @@ class Call:
 
     def past_runs(self) -> RunStore | None:
         """None if the home has never been written."""
-        from headrace.jobs.recovery import close_abandoned_runs
-
-        home = self.settings().home
+        home = self.settings.home
         if not (home.state_url or home.state_file.exists()):
             return None
-        close_abandoned_runs(store := self.open_store(home))
+        self.close_abandoned_runs(store := self.open_store(home))
         return store
+
+    def close_abandoned_runs(self, store: RunStore) -> None:
+        """And sends the notifications of their failure, as no run may follow that would."""
+        from headrace.jobs.courier import Courier
+        from headrace.jobs.recovery import close_abandoned_runs
+        from headrace.state.outbox import Outbox
+
+        if close_abandoned_runs(store, self.settings):
+            Courier(self.settings, Outbox(store.database)).drain()
 
     def command_line(self, *words: object) -> str:
         """A command for the user to type next, in the same place."""

@@ -12,7 +12,6 @@ from headrace.cli.run_json import run_json
 from headrace.cli.summary import headline
 from headrace.errors import HeadraceError, did_you_mean
 from headrace.jobs.history import RunHistory, load_history
-from headrace.jobs.recovery import close_abandoned_runs
 from headrace.state.runs import unknown_run
 
 _WAIT_SECONDS = 30
@@ -39,7 +38,7 @@ def command(
     deadline = time.monotonic() + _WAIT_SECONDS
     while not (stopped := _has_stopped(history, task)) and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
-        close_abandoned_runs(store)
+        call.close_abandoned_runs(store)
         history = load_history(store, run_id)
     call.terminal.report.line(*headline(history))
     if not stopped:

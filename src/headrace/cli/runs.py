@@ -18,7 +18,6 @@ from headrace.cli.wording import between, clock, duration, shortened, state
 from headrace.errors import HeadraceError, did_you_mean
 from headrace.events.runs import AttemptEnded, Entry
 from headrace.jobs.history import RunHistory, absorb, load_history
-from headrace.jobs.recovery import close_abandoned_runs
 from headrace.state.runs import RunRow, RunStore, unknown_run
 
 _FOLLOW_SECONDS = 0.2
@@ -85,7 +84,7 @@ def _show_logs(call: Call, store: RunStore, known: RunHistory, task: str | None,
     if task is not None and task not in known.tasks:
         raise HeadraceError("UNKNOWN_TASK", f"Run {known.id} has no task '{task}'.{did_you_mean(task, known.tasks)}")
     texts: dict[str, list[str]] = {}
-    for history, entry in _entries(store, known.id, follow):
+    for history, entry in _entries(call, store, known.id, follow):
         attempt = history.attempts.get(entry.task_run_id or 0)
         if not attempt or task not in (None, attempt.start.task):
             continue
@@ -103,7 +102,7 @@ def _show_logs(call: Call, store: RunStore, known: RunHistory, task: str | None,
         call.terminal.notes.line(f"Run {history.id}: ", state(history.status))
 
 
-def _entries(store: RunStore, run_id: int, follow: bool) -> Iterator[tuple[RunHistory, Entry]]:
+def _entries(call: Call, store: RunStore, run_id: int, follow: bool) -> Iterator[tuple[RunHistory, Entry]]:
     history, after = None, 0
     while True:
         for position, entry in store.entries(run_id, after):
@@ -112,4 +111,4 @@ def _entries(store: RunStore, run_id: int, follow: bool) -> Iterator[tuple[RunHi
         if not follow or (history and history.result):
             return
         time.sleep(_FOLLOW_SECONDS)
-        close_abandoned_runs(store)
+        call.close_abandoned_runs(store)

@@ -30,7 +30,7 @@ def command(
     from headrace.plans.script import split_script
     from headrace.session import open_session
 
-    markers, settings, project = name_values("--params", params), call.settings(), call.project()
+    markers, settings, project = name_values("--params", params), call.settings, call.project()
     if principal == "":
         raise HeadraceError("INVALID_OPTION", "--as needs a principal's name.")
     if call.target or call.variables:

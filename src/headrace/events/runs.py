@@ -61,6 +61,8 @@ class RunRequested(Event):
     tasks: dict[str, dict[str, Any]]
     #: The tasks that a repair decides anew.
     repairs: list[str] = field(default_factory=list)
+    #: `jobs.recovery.LastWord`s: who is told if the run's process dies.
+    last_words: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,11 @@ class LoopOpened(Event):
 @dataclass(frozen=True)
 class ChildRunStarted(Event):
     run_id: int
+
+
+@dataclass(frozen=True)
+class SecretWithheld(Event):
+    """The attempt's task values or rows hold a secret, so the stored ones are not those that later tasks got."""
 
 
 @dataclass(frozen=True)

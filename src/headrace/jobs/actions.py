@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from headrace.events import Event
-from headrace.events.runs import SUCCESSES, AttemptEnded, ChildRunStarted, LoopOpened, Result
+from headrace.events.runs import SUCCESSES, AttemptEnded, ChildRunStarted, LoopOpened, Result, SecretWithheld
 from headrace.events.tasks import WorkStarted
 from headrace.jobs.assigning import Inputs, assign
 from headrace.jobs.assignment import Outcome
@@ -52,6 +52,9 @@ class Work:
         with self.halt.watched(process.kill):
             while not isinstance(item := await news.get(), Outcome):
                 self.report(item)
+        if item.withheld:
+            self.run.history.attempts[self.own.task_run_id].withheld = item.withheld
+            self.report(SecretWithheld())
         if item.error is None:
             return AttemptEnded(Result.SUCCESS, output=item.output, rows=item.rows)
         if self.halt.result:

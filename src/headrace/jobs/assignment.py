@@ -89,6 +89,14 @@ class Assignment:
 
 
 @dataclass(frozen=True)
+class Withheld:
+    """What a task leaves to later ones, as it was before a secret in it was redacted. It is never stored or shown."""
+
+    values: Mapping[str, Any]
+    rows: list[dict[str, str]] | None
+
+
+@dataclass(frozen=True)
 class Outcome:
     """How a task's process ended. One that died without a word has an `error` that says how."""
 
@@ -102,3 +110,4 @@ class Outcome:
     traceback: str | None = None
     #: Set, beside `error`, when the sources were found wrong before anything was written.
     problems: tuple[Problem, ...] = ()
+    withheld: Withheld | None = field(default=None, repr=False)

@@ -12,6 +12,7 @@ from headrace.project.model import Settings
 from headrace.state.outbox import Letter, Outbox
 
 GIVE_UP_SECONDS = 3600
+DRAIN_TICK_SECONDS = 0.01
 #: How long other processes keep off a letter that is being sent.
 _CLAIM_SECONDS = 60
 _FIRST_PAUSE_SECONDS = 0.25
@@ -41,6 +42,13 @@ class Courier:
                 self._sending[thread] = letter
                 thread.start()
         return now if self._sending else min(later, default=None)
+
+    def drain(self) -> None:
+        """Delivers for as long as the settings let a command wait, and leaves."""
+        leave_at = time.time() + self._settings.notification_wait_seconds
+        while (due := self.dispatch(time.time())) is not None and due < leave_at:
+            time.sleep(DRAIN_TICK_SECONDS)
+        self.leave()
 
     def leave(self) -> None:
         """The process is about to exit, and the tries that are under way with it."""

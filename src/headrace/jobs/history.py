@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from headrace.events import runs, tasks, updates
 from headrace.events.runs import Entry, Result
 
 if TYPE_CHECKING:
+    from headrace.jobs.assignment import Withheld
     from headrace.state.runs import RunStore
 
 #: Task run ids count on from this multiple of their run's id, so no two ids of either sort are equal.
@@ -48,6 +50,18 @@ class Attempt:
     values: dict[str, Any] = field(default_factory=dict)
     child_run_id: int | None = None
     update: Update | None = None
+    has_secret: bool = False
+    #: Known only to the process that ran the attempt.
+    withheld: Withheld | None = field(default=None, repr=False)
+
+    @property
+    def true_values(self) -> Mapping[str, Any]:
+        """For later tasks alone."""
+        return self.withheld.values if self.withheld else self.values
+
+    @property
+    def true_rows(self) -> list[dict[str, str]] | None:
+        return self.withheld.rows if self.withheld else self.end.rows if self.end else None
 
     @property
     def label(self) -> str:
@@ -167,6 +181,7 @@ class RunHistory:
     def _reopen(self, opening: runs.RunRequested) -> None:
         self.opening, self.repair_count, self.warnings = opening, self.repair_count + 1, []
         self.result, self.reason, self.resumed_at, self.ended_at = None, "", None, None
+        self.notifications = {}
         self.tasks = {key: self.tasks.get(key) or TaskHistory(task["kind"]) for key, task in opening.tasks.items()}
         for key in opening.repairs:
             task = self.tasks[key]
@@ -194,6 +209,8 @@ class RunHistory:
                 same = [index for index, item in enumerate(event.inputs) if loop.inputs[index : index + 1] == [item]]
                 loop.iterations = {index: loop.iterations[index] for index in same if index in loop.iterations}
                 loop.inputs, loop.done = event.inputs, set(event.kept)
+            case runs.SecretWithheld():
+                attempt.has_secret = True
             case runs.ChildRunStarted():
                 attempt.child_run_id = event.run_id
             case tasks.WorkStarted():

@@ -10,14 +10,14 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from headrace.events.runs import Entry, Result, RunQueued, RunRequested
-from headrace.jobs.courier import Courier
+from headrace.jobs.courier import DRAIN_TICK_SECONDS, Courier
 from headrace.jobs.halt import Halt
 from headrace.jobs.history import RunHistory
 from headrace.jobs.job_run import JobRun
 from headrace.jobs.journal import Journal, Listener
 from headrace.jobs.parameters import with_defaults
 from headrace.jobs.processes import Workers
-from headrace.jobs.recovery import close_abandoned_runs
+from headrace.jobs.recovery import close_abandoned_runs, last_words
 from headrace.jobs.redaction import Redactor
 from headrace.jobs.repair import Kept, RepairPlan
 from headrace.jobs.request import RunRequest
@@ -30,7 +30,6 @@ from headrace.state.runs import RunRow, RunStore
 
 #: How often events are stored, and cancellations, the outbox and the queue are looked at.
 _TICK_SECONDS = 0.1
-_DRAIN_TICK_SECONDS = 0.01
 _LONGEST_QUEUE_SECONDS = 48 * 3600
 
 
@@ -55,14 +54,14 @@ class Orchestrator:
     async def open(self) -> AsyncIterator[None]:
         """On leaving, notifications get a last few seconds. Those still undelivered stay in the outbox."""
         with become_owner(self._store.home) as self._owner:
-            close_abandoned_runs(self._store)
+            close_abandoned_runs(self._store, self._project.settings)
             async with asyncio.TaskGroup() as group:
                 ticking = group.create_task(self._tick())
                 yield
                 ticking.cancel()
         self._leave_at = time.time() + self._project.settings.notification_wait_seconds
         while (due := self._courier.dispatch(time.time())) is not None and due < self._leave_at:
-            await asyncio.sleep(_DRAIN_TICK_SECONDS)
+            await asyncio.sleep(DRAIN_TICK_SECONDS)
         self._courier.leave()
 
     def interrupt(self, reason: str) -> None:
@@ -107,8 +106,10 @@ class Orchestrator:
             overrides=redact(request.overrides),
         )
         variables = {name: redact(value) for name, value in project.given_variables.items()}
-        name = redact(job.name)
-        return RunRequested(job.key, name, job.kind, project.target, variables, asdict(stored), tasks, list(reruns))
+        name, words = redact(job.name), [asdict(word) for word in last_words(project, job)]
+        return RunRequested(
+            job.key, name, job.kind, project.target, variables, asdict(stored), tasks, list(reruns), words
+        )
 
     async def _carry_out(self, run: JobRun, halt: Halt) -> None:
         self._live[run.history.id] = run
@@ -128,7 +129,7 @@ class Orchestrator:
         while not run.halt.result:
             if self._store.admit(run.history.id, job.id, job.max_concurrent_runs, time.time()):
                 return True
-            if close_abandoned_runs(self._store):
+            if close_abandoned_runs(self._store, self._project.settings):
                 continue
             if not (job.queue and job.max_concurrent_runs) or time.time() - queued_at > _LONGEST_QUEUE_SECONDS:
                 run.end_unstarted(Result.MAXIMUM_CONCURRENT_RUNS_REACHED, full)

@@ -73,9 +73,9 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 
-def task_values(job: Job, history: RunHistory) -> dict[str, dict[str, Any]]:
+def task_values(job: Job, history: RunHistory) -> dict[str, Mapping[str, Any]]:
     """By task. The nested task of a loop that has ended has a list for each name."""
-    values = {key: task.latest.values if task.latest else {} for key, task in history.tasks.items()}
+    values = {key: task.latest.true_values if task.latest else {} for key, task in history.tasks.items()}
     for key, task in job.tasks.items():
         if task.innermost is not task and history.tasks[key].result:
             values[task.innermost.key] = values.get(task.innermost.key) or _iteration_values(history.tasks[key])
@@ -85,7 +85,9 @@ def task_values(job: Job, history: RunHistory) -> dict[str, dict[str, Any]]:
 def _iteration_values(loop: TaskHistory) -> dict[str, list[Any]]:
     if not loop.latest:
         return {}
-    found = [loop.iterations[index][-1].values if index in loop.iterations else {} for index in range(len(loop.inputs))]
+    found = [
+        loop.iterations[index][-1].true_values if index in loop.iterations else {} for index in range(len(loop.inputs))
+    ]
     names = dict.fromkeys(name for values in found for name in values)
     return {name: [values.get(name) for values in found] for name in names}
 
@@ -159,7 +161,7 @@ def _value_of_task(key: str, path: list[str], run: RunScope) -> Any:
 
 
 def _output(key: str, task: TaskHistory, path: list[str]) -> Any:
-    rows = task.end.rows if task.end else None
+    rows = task.latest.true_rows if task.latest else None
     if rows is None:
         raise _NoValue(f"task '{key}' ended {task.result} and left no query result.")
     if path == ["rows"]:

@@ -8,11 +8,11 @@ from typing import Any
 
 from headrace.errors import HeadraceError
 from headrace.events.runs import FAILURES, Result
-from headrace.jobs.history import RunHistory
+from headrace.jobs.history import RunHistory, TaskHistory
 from headrace.jobs.request import Parameter, RunRequest
 from headrace.jobs.run_if import Ending
 from headrace.jobs.selection import named_tasks, select_tasks
-from headrace.project.graph import children_of, reachable
+from headrace.project.graph import children_of, parents_of, reachable
 from headrace.project.job import Job
 
 REDACTED = "[REDACTED]"
@@ -73,7 +73,17 @@ def plan_repair(
     # What a loop did stays good only while nothing above it runs again.
     loops = {key: history.tasks[key] for key in roots if key not in below and results.get(key) in FAILURES}
     iterations = {key: {index: loop.inputs[index] for index in loop.done} for key, loop in loops.items() if loop.done}
+    readable = reachable(parents_of(tasks), reruns) & endings.keys()
+    if lost := sorted(key for key in readable if _left_secret(history.tasks[key])):
+        message = f"What '{lost[0]}' left to later tasks held a secret, which was not stored. Run it again too:"
+        raise HeadraceError("SECRET_NOT_STORED", f"{message} add --only {','.join([*lost, *roots])}")
+    iterations = {key: done for key, done in iterations.items() if not _left_secret(history.tasks[key])}
     return RepairPlan(job, request, reruns, Kept(endings, iterations))
+
+
+def _left_secret(task: TaskHistory) -> bool:
+    latest = [task.latest, *(attempts[-1] for attempts in task.iterations.values())]
+    return any(attempt and attempt.has_secret for attempt in latest)
 
 
 def _request_again(job: Job, history: RunHistory, given: Mapping[str, Parameter]) -> RunRequest:

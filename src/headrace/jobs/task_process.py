@@ -25,8 +25,8 @@ from dataclasses import replace
 from multiprocessing.connection import Connection, Pipe
 
 from headrace.events import Event
-from headrace.events.tasks import TaskValueSet, TaskWarned
-from headrace.jobs.assignment import Assignment, Outcome
+from headrace.events.tasks import TaskValueSet
+from headrace.jobs.assignment import Assignment, Outcome, Withheld
 from headrace.jobs.process_tree import kill_tree
 from headrace.jobs.redaction import Redactor
 from headrace.jobs.task_log import STREAMS, TaskLog, storable
@@ -61,6 +61,7 @@ class TaskProcess:
         self._lock = threading.Lock()
         self._lifeline: socket.socket | None = None
         self._killed = False
+        self._values: dict[str, object] = {}
         self._outcome: Outcome | None = None
         self._thread = threading.Thread(target=self._supervise, name="headrace-task", daemon=True)
         self._thread.start()
@@ -89,7 +90,7 @@ class TaskProcess:
             except Exception as error:  # Whatever went wrong, the run must hear that the task is over.
                 resources.close()
                 outcome = Outcome(error=f"TASK_PROCESS_LOST: {type(error).__name__}: {error}")
-            self._on_end(_shortened(self._redactor.redact(outcome)))  # In this order, no secret is cut in two.
+            self._on_end(self._redacted(outcome))
             # The outcome is the process's last act. Freeing its memory takes longer than an empty task does.
             while self._outcome and self._lifeline and self._lifeline.recv(64):
                 pass
@@ -178,12 +179,15 @@ class TaskProcess:
             channel.send_bytes(message if isinstance(message, bytes) else b"")
         if isinstance(message, bytes):
             return True
-        event = self._redactor.redact(message)
-        self._on_event(event)
-        if isinstance(event, TaskValueSet) and event != message:
-            warning = f"Task value '{event.key}' holds a secret, so later tasks get [REDACTED] in its place."
-            self._on_event(TaskWarned("SECRET_IN_TASK_VALUE", f"{warning} Read the secret in the task that needs it."))
+        self._on_event(self._redactor.redact(message))
+        if isinstance(message, TaskValueSet):
+            self._values[message.key] = message.value
         return True
+
+    def _redacted(self, outcome: Outcome) -> Outcome:
+        shown = _shortened(self._redactor.redact(outcome))  # In this order, no secret is cut in two.
+        true = Withheld(self._values, outcome.rows)
+        return shown if self._redactor.redact(true) == true else replace(shown, withheld=true)
 
     def _describe_death(self, exit_code: int | None) -> str:
         if self._killed:

@@ -23,6 +23,8 @@ _MEANWHILE = "\nDuring handling of the above exception, another exception occurr
 def describe_failure(error: BaseException, project_root: Path) -> tuple[str, str]:
     """One line, such as `ValueError: no rooms`, and the whole traceback."""
     line = _headline(error)
+    if isinstance(error, SystemExit) and (cause := error.__context__):  # A status alone explains nothing.
+        line = f"{line}, after {_headline(cause)}"
     if _is_from_udf(error):
         line = f"{type(error).__name__}: {line.splitlines()[-1]}"
     if os.environ.get("HEADRACE_FULL_TRACEBACK"):
@@ -57,6 +59,8 @@ def _headline(error: BaseException) -> str:
 def _chain(error: BaseException, root: Path, seen: set[int]) -> Iterator[str]:
     seen.add(id(error))
     earlier = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+    if isinstance(error, SystemExit) and earlier and not _reached_user_code(earlier):
+        earlier = None  # As in argparse, which has printed its own message.
     # An error that only the machinery saw is one that it translated into this one.
     if earlier and id(earlier) not in seen and (earlier.__traceback__ is None or _frames(earlier, root)):
         yield from _chain(earlier, root, seen)
@@ -72,6 +76,10 @@ def _chain(error: BaseException, root: Path, seen: set[int]) -> Iterator[str]:
     if isinstance(error, BaseExceptionGroup):
         for member in error.exceptions:
             yield from ("\n", *_chain(member, root, seen))
+
+
+def _reached_user_code(error: BaseException) -> bool:
+    return any(not _is_installed(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
 def _frames(error: BaseException, root: Path) -> list[str]:

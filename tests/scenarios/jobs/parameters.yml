@@ -146,3 +146,32 @@ steps:
       t.py: "import os\nprint([os.environ[name] for name in 'ABC'])\n"
   - do: run j
     says: ["['cluster', 'x=y', 'inline']"]
+---
+name: a value that holds a secret reaches later tasks whole, and is neither shown nor stored
+steps:
+  - write:
+      headrace.yml: "secrets: {db: {user: loader}}"
+      databricks.yml: |
+        bundle: {name: b}
+        resources:
+          jobs:
+            j:
+              tasks:
+                - {task_key: name, notebook_task: {notebook_path: name.py}}
+                - {task_key: query, sql_task: {file: {path: query.sql}}}
+                - task_key: use
+                  depends_on: [{task_key: name}, {task_key: query}]
+                  notebook_task:
+                    notebook_path: use.py
+                    base_parameters: {a: "{{tasks.name.values.table}}", b: "{{tasks.query.output.first_row.t}}"}
+      name.py: "# Databricks notebook source\ndbutils.jobs.taskValues.set('table', 'auto' + dbutils.secrets.get('db', 'user'))"
+      query.sql: SELECT 'autoloader' AS t
+      use.py: |
+        # Databricks notebook source
+        given = [*dbutils.widgets.getAll().values(), dbutils.jobs.taskValues.get("name", "table")]
+        dbutils.notebook.exit(" ".join(given).upper())
+  - do: run j
+    json: {tasks: {name: {values: {table: "auto[REDACTED]"}}, use: {output: AUTOLOADER AUTOLOADER AUTOLOADER}}}
+    never_says: [loader]
+  - {do: runs 1 --logs, never_says: [loader]}
+  - {do: repair 1 --only use, exit: 2, says: [SECRET_NOT_STORED, "--only name,query,use"]}

@@ -63,7 +63,6 @@ secrets are redacted wherever they leave the task:
   log: "[REDACTED] [\"[REDACTED]\"] 10 [SecretScope(name='db')] password\n[REDACTED]\n"
   values: {leak: {x: "[REDACTED]"}}
   tables: [[[s], ["[REDACTED]"]]]
-  warnings: [SECRET_IN_TASK_VALUE]
   error: "ValueError: [REDACTED]"
 
 a missing secret says where to add it:

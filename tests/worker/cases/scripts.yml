@@ -66,3 +66,8 @@ variables are set, also from secrets:
     secrets: {api: {token: hunter2}}
   files: {main.py: "import os\nprint(os.environ['REGION'], os.environ['TOKEN'][::-1])\n"}
   log: "north 2retnuh\n"
+
+an exit status comes with its cause, and without the library's own handling:
+  script: main.py
+  files: {main.py: "import argparse\np = argparse.ArgumentParser()\np.add_argument('n', type=int)\np.parse_args(['x'])\n"}
+  error: "SystemExit: 2, after ArgumentError: argument n: invalid int value: 'x'"
