@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pyarrow.parquet as pq
@@ -11,7 +12,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 from headrace.errors import HeadraceError, unsupported
 from headrace.lake.definition import check_distinct_names
-from headrace.lake.entries import Family
+from headrace.lake.entries import Entry, Family
 from headrace.lake.features import stored_properties
 from headrace.lake.volumes import writable_path
 from headrace.plans.names import Name, split_name
@@ -70,7 +71,7 @@ def write_to(operation: WriteOperationV2, context: QueryContext) -> None:
     if mode in (operation.MODE_CREATE, operation.MODE_REPLACE, operation.MODE_CREATE_OR_REPLACE):
         if not all(column.HasField("unresolved_attribute") for column in operation.partitioning_columns):
             raise HeadraceError("DELTA_OPERATION_NOT_ALLOWED", "A Delta table is partitioned by columns only.")
-        properties = dict(operation.table_properties)
+        properties = {**_properties_in(operation.options), **operation.table_properties}
         spec = TableSpec(
             partition_by=tuple(c.unresolved_attribute.unparsed_identifier for c in operation.partitioning_columns),
             cluster_by=tuple(operation.clustering_columns),
@@ -79,7 +80,10 @@ def write_to(operation: WriteOperationV2, context: QueryContext) -> None:
             properties=properties,
         )
         creation = Creation(spec, replace=mode != operation.MODE_CREATE, must_exist=mode == operation.MODE_REPLACE)
-        create_table(context, name, creation, operation.input)
+        how = save_options(context, options, overwrite=True)
+        if how.replace_where is not None or how.replace_using:
+            raise unsupported("replaceWhere or replaceUsing when a table is created or replaced", "Use overwrite().")
+        create_table(context, name, replace(creation, how=how), operation.input)
         return
     how = save_options(context, options, overwrite=mode != operation.MODE_APPEND)
     how = replace(
@@ -93,17 +97,27 @@ def write_to(operation: WriteOperationV2, context: QueryContext) -> None:
         save(table, operation.input, how)
 
 
+def _properties_in(options: Mapping[str, str]) -> dict[str, str]:
+    return {key: value for key, value in options.items() if key.lower().startswith("delta.")}
+
+
 def _write_delta(
     operation: WriteOperation, name: Name, location: str | None, mode: str, how: Save, context: QueryContext
 ) -> None:
-    properties = {key: value for key, value in operation.options.items() if key.lower().startswith("delta.")}
+    properties, comment = (
+        stored_properties(_properties_in(operation.options)),
+        Options(operation.options).text("comment"),
+    )
     with writing(context, name, may_create=True, location=location) as table:
         if table.snapshot is None:
             definition = first_definition(schema_of(operation.input, context), how)
-            table.transaction.define(definition.with_properties(stored_properties(properties)))
+            table.transaction.define(replace(definition, comment=comment).with_properties(properties))
         elif mode in ("error", "ignore"):
             refuse_taken(table.entry.name if table.entry else name, if_absent=mode == "ignore")
             return
+        elif how.overwrite_schema:
+            definition = replace(table.definition, comment=comment or table.definition.comment)
+            table.transaction.define(definition.with_properties(properties))
         creates = table.entry and (table.snapshot is None or (how.overwrite and not how.is_partial))
         statement = "CREATE OR REPLACE TABLE AS SELECT" if how.overwrite else "CREATE TABLE AS SELECT"
         save(table, operation.input, how, statement if creates else "WRITE")
@@ -114,6 +128,12 @@ def _write_files(
 ) -> None:
     from headrace.files import write_files
 
+    entry = context.catalog.find(Family.TABLE, context.complete(name)) if name else None
+    if entry:
+        if mode in ("error", "ignore"):
+            refuse_taken(entry.name, if_absent=mode == "ignore")
+            return
+        path = _own_location(entry, file_format, path, context)
     folder = context.scratch.new_folder()
     if not path and file_format != "noop":
         message = f"A managed table is a Delta table. To write {file_format} files, give a path."
@@ -145,5 +165,15 @@ def _write_files(
             )
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-    if name and not context.catalog.find(Family.TABLE, context.complete(name)):
+    if name and not entry:
         register_files(context, name, Creation(TableSpec(format=file_format, options=options, location=path)))
+
+
+def _own_location(entry: Entry, file_format: str, path: str | None, context: QueryContext) -> str | None:
+    """Files of another format, or in another place, would not be the table's rows."""
+    if entry.format != file_format:
+        message = f"{entry.dotted} already exists, and is no table of {file_format} files."
+        raise HeadraceError("DELTA_INVALID_FORMAT", message)
+    if path and writable_path(context.home, path) != context.catalog.folder(entry):
+        raise HeadraceError("DELTA_TABLE_LOCATION_MISMATCH", f"{entry.dotted} already exists, and not at {path}.")
+    return entry.location

@@ -179,3 +179,31 @@ a column of bare NULLs takes a type when it is first given values:
   - {sql: "INSERT INTO t VALUES (3, 'x')", error: DELTA_FAILED_TO_MERGE_FIELDS}
   - py: spark.sql("SELECT 3 AS id, 'x' AS later").write.mode("append").saveAsTable("t")
   - {sql: SELECT * FROM t, rows: [[2, null], [3, x]]}
+
+a dynamic overwrite of a table without partitions replaces it all:
+  - CREATE TABLE t AS SELECT 1 AS n; SET spark.sql.sources.partitionOverwriteMode = dynamic
+  - INSERT OVERWRITE t SELECT * FROM t WHERE false
+  - {sql: SELECT * FROM t, rows: []}
+  - py: spark.sql("SELECT 'x' AS s").write.saveAsTable("t", mode="overwrite", overwriteSchema=True)
+  - {sql: SELECT s FROM t, rows: [[x]]}
+
+options of a write that makes a table are honoured or refused:
+  - py: spark.range(1).writeTo("t").option("userMetadata", "first").option("delta.appendOnly", "false").create()
+  - {sql: SELECT userMetadata FROM (DESCRIBE HISTORY t), rows: [[first]]}
+  - {py: "spark.range(1).writeTo('t').option('replaceWhere', 'id = 0').replace()", error: NOT_SUPPORTED}
+  - py: |
+      write = lambda **options: spark.range(1).write.saveAsTable("t", mode="overwrite", **options)
+      write(overwriteSchema=True, comment="new", **{"delta.enableChangeDataFeed": "true"})
+      detail = spark.sql("DESCRIBE DETAIL t").first()
+      [detail.description, *sorted(detail.properties)]
+    rows: [new, delta.appendOnly, delta.enableChangeDataFeed]
+  - {py: "write(path='/Volumes/main/default/v/elsewhere')", error: DELTA_TABLE_LOCATION_MISMATCH}
+  - {py: "write(path='/Volumes/main/default/v/elsewhere', format='parquet')", error: DELTA_INVALID_FORMAT}
+  - {sql: "CREATE OR REPLACE TABLE t (n INT) LOCATION '/Volumes/main/default/v/elsewhere'", error: DELTA_TABLE_LOCATION_MISMATCH}
+  - SET spark.databricks.delta.replaceWhere.constraintCheck.enabled = false; INSERT INTO t REPLACE WHERE id = 0 VALUES (5)
+  - {sql: SELECT * FROM t, rows: [[5]]}
+
+a clone keeps identity values and goes on from them:
+  - CREATE TABLE t (id BIGINT GENERATED ALWAYS AS IDENTITY, n INT); INSERT INTO t (n) VALUES (7)
+  - CREATE TABLE c CLONE t; INSERT INTO c (n) VALUES (8)
+  - {sql: SELECT * FROM c, rows: [[1, 7], [2, 8]]}

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pyspark.sql.connect.proto import Relation
 
@@ -21,7 +22,7 @@ from headrace.query.context import QueryContext
 from headrace.query.execute import prepare, schema_of
 from headrace.query.resolve import stored_query
 from headrace.query.tables import is_path
-from headrace.query.writing.save import Save, add_rows
+from headrace.query.writing.save import Save, add_rows, already_written
 from headrace.query.writing.specs import column_of, definition_of, entry_with
 from headrace.query.writing.table_write import TableWrite, writing
 
@@ -35,6 +36,7 @@ class Creation:
     #: Gives the definition, where it is not the one that the spec and the rows make.
     define: Callable[[], Definition] | None = None
     operation: str | None = None
+    how: Save = field(default_factory=Save)
 
 
 def create_table(context: QueryContext, name: Name, creation: Creation, rows: Relation | None = None) -> int:
@@ -55,16 +57,19 @@ def create_table(context: QueryContext, name: Name, creation: Creation, rows: Re
         if write.entry and write.entry.pipeline:
             message = f"{write.table.shown} belongs to a pipeline, so it cannot be replaced. Drop it first."
             raise HeadraceError("STREAMING_TABLE_OPERATION_NOT_ALLOWED", message)
+        if already_written(write, creation.how.marker):
+            return 0
         rows = None if rows is None else prepare(rows, context)
         schema = None if rows is None else context.engine.schema(rows)
         write.transaction.define(creation.define() if creation.define else definition_of(context, spec, schema))
         entry = write.entry and entry_with(context, write.entry, spec, write.definition)
         write.transaction.remove(write.transaction.files)
-        how = Save(casts=True, by_position=bool(spec.columns))
+        how = Save(casts=True, by_position=bool(spec.columns), is_copy=creation.define is not None)
         written = 0 if rows is None else write.transaction.rows_in(add_rows(write, rows, how))
         was_listed, write.entry = write.is_listed, entry
         operation = ("CREATE OR REPLACE TABLE" if creation.replace else "CREATE TABLE") + " AS SELECT" * bool(rows)
-        write.commit(creation.operation or operation, always=True)
+        parameters = {"partitionBy": json.dumps(write.definition.partition_by, separators=(",", ":"))}
+        write.commit(creation.operation or operation, parameters, info=creation.how.commit_info, always=True)
         if entry and was_listed and entry != write.table.entry:
             kept = {"keys": entry.keys, "row_filter": entry.row_filter, "masks": entry.masks}
             context.catalog.change(Family.TABLE, name, lambda stored: stored.having(**kept))

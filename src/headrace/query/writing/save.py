@@ -26,11 +26,13 @@ from headrace.query.writing.conform import check_no_identity_given, conformed, n
 from headrace.query.writing.constraints import Rule
 from headrace.query.writing.evolution import fitted, table_schema
 from headrace.query.writing.row_changes import change_rows
+from headrace.query.writing.specs import check_policies
 from headrace.query.writing.table_write import TableWrite
 
 AUTO_MERGE = "spark.databricks.delta.schema.autoMerge.enabled"
 
 _OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"
+_CHECKS_RANGE = "spark.databricks.delta.replaceWhere.constraintCheck.enabled"
 _MARKER_SETTINGS = "spark.databricks.delta.write."
 
 
@@ -51,10 +53,16 @@ class Save:
     #: A writer's name and a number. A write whose number the table has seen from that writer does nothing.
     marker: tuple[str, int] | None = None
     user_metadata: str | None = None
+    #: The rows are another table's, with its identity values.
+    is_copy: bool = False
 
     @property
     def is_partial(self) -> bool:
         return self.dynamic or self.replace_where is not None or bool(self.replace_using)
+
+    @property
+    def commit_info(self) -> dict[str, str]:
+        return {"userMetadata": self.user_metadata} if self.user_metadata else {}
 
 
 def save_options(context: QueryContext, options: Options, *, overwrite: bool) -> Save:
@@ -107,21 +115,26 @@ def save(write: TableWrite, rows: Relation, how: Save, operation: str = "WRITE")
     written = write.transaction.rows_in(add_rows(write, rows, how))
     parameters = {"mode": "Overwrite" if how.overwrite else "Append"}
     parameters["partitionBy"] = json.dumps(write.definition.partition_by, separators=(",", ":"))
-    write.commit(operation, parameters, info={"userMetadata": how.user_metadata} if how.user_metadata else None)
+    if how.replace_where is not None:
+        parameters["predicate"] = json.dumps([how.replace_where.expression_string.expression])
+    write.commit(operation, parameters, info=how.commit_info)
     return written
 
 
 def add_rows(write: TableWrite, rows: Relation, how: Save) -> list[DataFile]:
     """As `save`, without marker or commit. Gives the files of the new rows."""
+    if how.dynamic and write.transaction.is_defined and not write.definition.partition_by:
+        how = replace(how, dynamic=False)
     rows = prepare(rows, write.context)
     schema = write.context.engine.schema(rows)
     named = _named_by_position(schema, write.definition, how) if how.by_position else schema
     write.transaction.define(_definition_for(write, named, how))
     definition = write.definition
     positions = positions_by_name(named, definition)
-    check_no_identity_given(definition, positions)
+    if not how.is_copy:
+        check_no_identity_given(definition, positions)
     rules = []
-    if how.replace_where is not None:
+    if how.replace_where is not None and (write.context.settings.own(_CHECKS_RANGE) or "").lower() != "false":
         condition = how.replace_where.expression_string.expression or "the replaced range"
         rules = [
             Rule(how.replace_where, "DELTA_REPLACE_WHERE_MISMATCH", f"Written data must match {condition}; broken")
@@ -156,9 +169,9 @@ def _definition_for(write: TableWrite, schema: t.StructType, how: Save) -> Defin
     definition = write.definition
     if how.overwrite_schema and write.snapshot:
         if not how.is_partial:
-            return (
-                replace(definition, schema=table_schema(schema)).partitioned(how.partition_by).clustered(how.cluster_by)
-            )
+            new = replace(definition, schema=table_schema(schema))
+            check_policies(write.entry, new, keeps_masks=True)
+            return new.partitioned(how.partition_by).clustered(how.cluster_by)
         if relaxed_schema(schema) != relaxed_schema(definition.schema):
             message = "overwriteSchema can change the schema only when every row is replaced."
             raise HeadraceError("DELTA_OVERWRITE_SCHEMA_WITH_PARTIAL_OVERWRITE", message)

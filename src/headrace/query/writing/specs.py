@@ -88,11 +88,13 @@ def check_expressions(context: QueryContext, definition: Definition) -> None:
         schema_of(relations.select(no_rows(definition.schema), named), context)
 
 
-def check_policies(context: QueryContext, entry: Entry | None, definition: Definition) -> None:
+def check_policies(entry: Entry | None, definition: Definition, *, keeps_masks: bool = False) -> None:
     """Raises if the row filter or a mask is given a column that the table would lack, so that nobody could read it."""
     if entry is None:
         return
     masks = [mask for name, mask in entry.masks.items() if find_field(definition.schema, name)]
+    if keeps_masks and len(masks) < len(entry.masks):
+        raise HeadraceError("INVALID_POLICY", f"{entry.dotted} would lose a masked column. Drop the mask first.")
     for policy in filter(None, (entry.row_filter, *masks)):
         for argument in map(parse_expression, policy.arguments):
             if isinstance(argument, exp.Column) and not find_field(definition.schema, argument.parts[0].name):
@@ -112,7 +114,7 @@ def entry_with(context: QueryContext, entry: Entry, spec: TableSpec, definition:
         if column.mask:
             entry = with_policy(context, entry, definition, column.mask, column.name)
     entry = with_policy(context, entry, definition, spec.row_filter) if spec.row_filter else entry
-    check_policies(context, entry, definition)
+    check_policies(entry, definition)
     return entry
 
 

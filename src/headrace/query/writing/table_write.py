@@ -19,7 +19,7 @@ from headrace.lake.entries import Entry, Family, Kind
 from headrace.lake.locks import locked
 from headrace.lake.snapshot import Snapshot, find_snapshot
 from headrace.lake.transaction import Transaction
-from headrace.lake.volumes import writable_path
+from headrace.lake.volumes import local_path, writable_path
 from headrace.plans import expressions as e
 from headrace.plans import relations
 from headrace.plans.expressions import Expression
@@ -173,6 +173,9 @@ def writing(
             table = _new_table(context, whole, location, pipeline)
         else:
             table = find_table(context, whole if may_create else name, "MODIFY")
+            if location and local_path(context.home, location).resolve() != table.path.resolve():
+                message = f"{table.shown} already exists, and not at {location}. Drop it first, or give no location."
+                raise HeadraceError("DELTA_TABLE_LOCATION_MISMATCH", message)
             if reshapes and table.entry and has_policies(table.entry):
                 access.require(context, table.entry, "MANAGE")
             if changes_rows:

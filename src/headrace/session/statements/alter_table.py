@@ -58,7 +58,7 @@ def alter_table(write: TableWrite, changes: Sequence[a.Alteration]) -> None:
         is_reshaped = old.schema.simpleString() != new.schema.simpleString()
         rewrites |= is_reshaped and (by_position or isinstance(change, a.DropColumn))
     check_expressions(write.context, write.definition)
-    check_policies(write.context, write.entry, write.definition)
+    check_policies(write.entry, write.definition)
     known = list(rules_of(before))
     new_rules = [rule for rule in rules_of(write.definition) if rule not in known]
     renamed = {"DELTA_VIOLATE_CONSTRAINT_WITH_VALUES": "DELTA_NEW_CHECK_CONSTRAINT_VIOLATION"}

@@ -67,7 +67,11 @@ def _copied_definition(model: exp.Expr, creation: Creation, context: QueryContex
         options[f"{version.name}AsOf"] = Markers(context).text_of(version.expression)
     definition = versions.chosen_version(context, latest, Options(options)).definition
     ours = dict.fromkeys(key for key in definition.properties if key.startswith("headrace.") and ".delta." not in key)
-    return definition.with_properties({**ours, **stored_properties(creation.spec.properties)})
+    spec = creation.spec
+    if spec.columns or spec.constraints or spec.partition_by or spec.cluster_by:
+        raise unsupported("columns, constraints, PARTITIONED BY or CLUSTER BY together with LIKE or CLONE")
+    definition = replace(definition, comment=spec.comment or definition.comment)
+    return definition.with_properties({**ours, **stored_properties(spec.properties)})
 
 
 @run.register
