@@ -84,7 +84,7 @@ class QueryParser(OperatorParser):
         if not values or self._curr.token_type == TokenType.L_PAREN:
             return super()._parse_value(values)
         value = self._parse_disjunction()
-        return value and exp.Tuple(expressions=[value])
+        return exp.Tuple(expressions=[value]) if value else None
 
     def _parse_version(self) -> exp.Version | None:
         """Also `table@v3` and `table@yyyyMMddHHmmssSSS`."""

@@ -55,7 +55,9 @@ def aliased(value: Expression, name: str) -> Expression:
 
 
 def cast(value: Expression, data_type: t.DataType) -> Expression:
-    return Expression(cast=Expression.Cast(expr=value, type=pyspark_types_to_proto_types(data_type)))
+    """Fails on a bad value, also in a session that has turned ANSI mode off."""
+    to, strict = pyspark_types_to_proto_types(data_type), Expression.Cast.EVAL_MODE_ANSI
+    return Expression(cast=Expression.Cast(expr=value, type=to, eval_mode=strict))
 
 
 def null(data_type: t.DataType) -> Expression:

@@ -41,6 +41,8 @@ class Settings:
         self._values: dict[str, str] = {}
         self._engine_defaults: dict[str, str | None] = {}
         engine.configure({**_RESULTS, **{key: _FIXED[key] for key in _FIXED if key.startswith("spark.sql.parquet")}})
+        # We fill in `${...}` ourselves, before values are bound into the text.
+        engine.configure({"spark.sql.variable.substitute": "false"})
 
     def get(self, key: str) -> str | None:
         for known in (_FIXED, self._values, _DEFAULTS):

@@ -19,7 +19,7 @@ from headrace.plans import expressions as e
 from headrace.plans import relations
 from headrace.plans.expressions import Expression
 from headrace.query.context import QueryContext
-from headrace.query.execute import prepare
+from headrace.query.execute import materialise, prepare
 from headrace.query.scans import parquet_rows
 from headrace.streams.durable import damaged
 
@@ -80,12 +80,18 @@ def slices(row_count: int, keys: Iterable[Expression]) -> list[Callable[[Relatio
     count = -(-row_count // ROWS_AT_A_TIME)
     if count <= 1:
         return [lambda rows: rows]
-    share = e.call("pmod", e.call("xxhash64", *keys), e.literal(count))
+    # As text, since the embedded engine is not trusted to hash every type.
+    share = e.call("pmod", e.call("xxhash64", e.call("to_json", e.call("struct", *keys))), e.literal(count))
 
     def only(number: int) -> Callable[[Relation], Relation]:
         return lambda rows: relations.where(rows, e.call("==", share, e.literal(number)))
 
     return [only(number) for number in range(count)]
+
+
+def kept_together(context: QueryContext, parts: Iterable[Relation], folder: Path) -> Relation:
+    """Computes one part after another into the new folder. The result is one scan, where a union would open all."""
+    return [materialise(part, context, folder) for part in parts][-1]
 
 
 def matching(rows: Relation, others: Relation, names: Iterable[str], kind: str) -> Relation:

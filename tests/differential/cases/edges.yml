@@ -44,7 +44,10 @@ sql:
   bad_timestamp: {error: CAST_INVALID_INPUT, run: SELECT CAST(x AS TIMESTAMP) FROM VALUES 'nope' t(x)}
   remainder_by_zero: {error: REMAINDER_BY_ZERO, run: SELECT id % qty FROM orders}
   trailing_comma: {error: TRAILING_COMMA_IN_SELECT, run: "SELECT id, FROM orders WHERE id > 1"}
+  sorted_by_a_computed_key: {ordered: true, run: "SELECT id % 2 + 1 k, max(weight) w FROM orders GROUP BY id % 2 + 1 ORDER BY id % 2 + 1"}
+  computed_index: SELECT id, array(1, 2, 3)[id % 2 + 1] n FROM orders
 python:
+  key_after_further_steps: stock.alias("s").join(deliveries.alias("d"), "sku").withColumn("one", F.lit(1)).select("s.sku", "d.units")
   star_of_one_side: orders.join(customers, orders.customer_id == customers.id).select(orders["*"], customers["name"])
   key_of_one_side: stock.alias("s").join(deliveries.alias("d"), "sku", "left").where(F.col("d.sku").isNull()).select("s.sku")
   star_except: stock.selectExpr("* except (label)", "units * 2 AS twice")

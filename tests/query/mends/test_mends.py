@@ -59,6 +59,13 @@ def test_without_ansi_mode_bad_input_is_null(spark):
     assert rows(spark, query) == [(3, 7.4, Decimal("3.7"), -(2**31)), (None, None, None, 2**31 - 1)]
 
 
+def test_without_ansi_mode_a_table_still_takes_no_value_that_overflows(spark):
+    spark.conf.set("spark.sql.ansi.enabled", "false")
+    spark.sql("CREATE TABLE t (n INT)")
+    with pytest.raises(PySparkException, match="OVERFLOW"):
+        spark.range(2**40, 2**40 + 1).write.insertInto("t")
+
+
 def test_the_session_time_zone_holds_for_timestamps_from_numbers(spark):
     spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
     query = "SELECT hour(timestamp_seconds(id)), string(timestamp_millis(id)), hour(timestamp(id)) FROM range(1)"
@@ -96,6 +103,7 @@ def test_what_cannot_be_mended_is_refused_with_a_way_round(spark):
         "SELECT regexp_replace('a1', '(?<=a)1', '')",
         "SELECT from_json('{', 'a INT, _corrupt_record STRING')",
         "SELECT uuid() AS u, u AS again",
+        "SELECT hash(array(1.5))",
     ):
         with pytest.raises(PySparkException, match=r"NOT_SUPPORTED.*--engine spark"):
             spark.sql(query).collect()

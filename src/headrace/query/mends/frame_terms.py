@@ -27,7 +27,7 @@ _LITERALS: dict[str, t.DataType] = {
     **{"float": t.FloatType(), "double": DOUBLE, "string": STRING},
 }
 _ENCODED_LITERALS = {"date": DATE, "timestamp": TIMESTAMP, "timestamp_ntz": t.TimestampNTZType()}
-_TRY = Expression.Cast.EVAL_MODE_TRY
+_TRY, _ANSI = Expression.Cast.EVAL_MODE_TRY, Expression.Cast.EVAL_MODE_ANSI
 
 
 def read(value: Expression) -> Term:
@@ -93,7 +93,8 @@ def _known(value: Expression) -> Term | None:
         case "cast":
             with suppress(HeadraceError):
                 to = parse_type(value.cast.type_str) if value.cast.type_str else type_of(value.cast.type)
-                return Term("try_cast" if value.cast.eval_mode == _TRY else "cast", (read(value.cast.expr),), to)
+                op, is_strict = "try_cast" if value.cast.eval_mode == _TRY else "cast", value.cast.eval_mode == _ANSI
+                return Term(op, (read(value.cast.expr),), to, is_strict=is_strict)
         case "unresolved_extract_value":
             return call("item", *map(read, walk.operands(value)))
         case "lambda_function":

@@ -32,6 +32,8 @@ _SAME_COLUMNS = {
     *("repartition_by_expression", "with_watermark", "collect_metrics", "drop_na", "fill_na", "replace"),
 }
 _ONE_SIDED = (proto.Join.JOIN_TYPE_LEFT_SEMI, proto.Join.JOIN_TYPE_LEFT_ANTI)
+_KEYED_BY_LEFT = (proto.Join.JOIN_TYPE_INNER, proto.Join.JOIN_TYPE_LEFT_OUTER, *_ONE_SIDED)
+_KEYED_BY_RIGHT = (proto.Join.JOIN_TYPE_INNER, proto.Join.JOIN_TYPE_RIGHT_OUTER)
 _NO_COLUMNS = Scope([])
 
 
@@ -81,7 +83,7 @@ class FrameMender:
         asked = Scope(partial(_asked_columns, node), is_costly=True)
         if not inputs:
             return _leaf_columns(node) or asked
-        rewriter, scope = sql.rewriter, inputs[0] if len(inputs) == 1 else joined(*inputs[:2])
+        rewriter, scope = sql.rewriter, inputs[0] if len(inputs) == 1 else joined(inputs[0], inputs[1])
         match kind:
             case "project":
                 if self._passes.finishes:
@@ -193,8 +195,10 @@ def _rearranged(node: Relation, inputs: Sequence[Scope]) -> Scope | None:
         case "join":
             using, (left, right) = list(node.join.using_columns), inputs
             if using:
-                left = by_plan(left, using, node.join.left.common.plan_id)
-                right = by_plan(right, using, node.join.right.common.plan_id)
+                # The merged key lasts through later steps, so it serves for each side that it equals.
+                kind = node.join.join_type
+                left = by_plan(left, using, (node if kind in _KEYED_BY_LEFT else node.join.left).common.plan_id)
+                right = by_plan(right, using, (node if kind in _KEYED_BY_RIGHT else node.join.right).common.plan_id)
             return joined(left, _NO_COLUMNS if node.join.join_type in _ONE_SIDED else right, using)
         case "with_columns_renamed":
             renames = [(pair.col_name, pair.new_col_name) for pair in node.with_columns_renamed.renames]

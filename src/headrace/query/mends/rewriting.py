@@ -63,7 +63,11 @@ class Rewriter:
             names = term.value if term.op == "alias" else ()
             return Output(term, lambda: (found := generated(value)) and Scope(found).aliased(None, names).columns, True)
         name = column_name(original)
-        if self.finishes and original.op != "alias" and _is_ours_to_name(original, term):
+        if (
+            (self.finishes or is_changed(term, original))
+            and original.op != "alias"
+            and _is_ours_to_name(original, term)
+        ):
             term = Term("alias", (term,), (name,))
 
         def columns() -> list[Column]:

@@ -99,8 +99,8 @@ def _leaf(node: exp.Expr) -> Term | None:
             return Term("column", value=tuple(part.name for part in node.parts))
         case exp.Identifier():
             return Term("column", value=(node.name,))
-        case exp.Interval() if node.this.is_string and (kind := _INTERVALS.get(node.text("unit").upper().rstrip("S"))):
-            return Term("", typed=known(kind))
+        case exp.Interval() if node.this.is_string and (span := _INTERVALS.get(node.text("unit").upper().rstrip("S"))):
+            return Term("", typed=known(span))
         case exp.Query() | exp.Values():
             return Term("subquery", value=node)
     return None
@@ -241,12 +241,13 @@ def _built(term: Term) -> exp.Expr:
         for operand in args[1:]:
             node = _OPERATORS[op](this=node, expression=operand)
         return exp.Paren(this=node)
-    names = [exp.to_identifier(n, quoted=True) for n in term.value] if isinstance(term.value, tuple) else []
+    names = [exp.Identifier(this=n, quoted=True) for n in term.value] if isinstance(term.value, tuple) else []
     match op:
         case "literal":
             return _literal(term.value)
         case "column" | "variable":
-            return exp.column(*reversed(names[:4]), fields=names[4:])
+            column = exp.Column(**dict(zip(("this", "table", "db", "catalog"), reversed(names[:4]), strict=False)))
+            return exp.Dot.build([column, *names[4:]]) if names[4:] else column
         case "cast" | "try_cast":
             to = _type_syntax(type_sql(term.value)).copy()
             return exp.Cast(this=args[0], to=to) if op == "cast" else exp.TryCast(this=args[0], to=to, safe=True)

@@ -44,6 +44,8 @@ class Term:
     clauses: tuple[Term, ...] = ()
     is_windowed: bool = False
     is_distinct: bool = False
+    #: A cast that fails on a bad value whatever the session's mode.
+    is_strict: bool = False
     #: The syntax or message it was read from, which holds all that the view leaves out. None if a rule built it.
     source: Any = None
     is_edited: bool = False

@@ -1,4 +1,4 @@
-"""QUALIFY, and sorting by an aggregate or window that is not selected: both become hidden columns of a subquery."""
+"""QUALIFY, and sort keys computed from groups or windows: both become hidden columns of a subquery."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ def select_sort_keys(select: exp.Select, rows: Scope) -> None:
     """Each key becomes an ordinal, or a hidden item at the end of the select list."""
     keys = select.args["order"].expressions if select.args.get("order") else []
     terms = [part for key in keys for part in sql_terms.read(key.this).parts()]
-    if not select.args.get("qualify") and not any(term.is_aggregate or term.is_windowed for term in terms):
+    is_computed = select.args.get("group") and any(term.op not in ("column", "literal") for term in terms)
+    if not (select.args.get("qualify") or is_computed or any(term.is_aggregate or term.is_windowed for term in terms)):
         return
     aliases = {value.alias.lower(): value.this for value in select.expressions if isinstance(value, exp.Alias)}
     for number, key in enumerate(keys):

@@ -31,7 +31,8 @@ def spell_out(select: exp.Select, rows: Scope) -> None:
 
 def _kept(qualifier: Name, excepted: Sequence[Name], rows: Scope) -> list[exp.Expr]:
     columns = rows.expand(qualifier)
-    scope, fields = Scope(columns), {}
+    scope = Scope(columns)
+    fields: dict[int, list[Name]] = {}
     for name in excepted:
         if not (found := scope.find(name)):
             message = f"A column, variable, or function parameter with name {quoted(name)} cannot be resolved."

@@ -56,7 +56,7 @@ def _filled(side: proto.Relation, own: list[Column], other: Sequence[Column]) ->
     missing = [column for column in other if not Scope(own).find((column.name,))]
     nulls = {
         c.name: literal(None) if (kind := c.typed()) in (None, VOID) else cast(literal(None), kind) for c in missing
-    }  # type: ignore[arg-type]
+    }
     if nulls:
         side.CopyFrom(relations.with_columns(side, {name: frame_terms.write(null) for name, null in nulls.items()}))
     return [*own, *missing]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 
 from pyspark.sql import types as t
@@ -42,10 +43,10 @@ def converted(term: Term, to: t.DataType) -> Term:
 
 
 def _mended(term: Term) -> Term:
-    (value,), to = term.args, relaxed(term.value)
+    (value,), to, is_strict = term.args, relaxed(term.value), term.is_strict or is_ansi()
     if to != term.value and isinstance(to, t.StringType):
         term = cast(value, to, term.op)
-    kind, op = value.type, term.op if is_ansi() else "try_cast"
+    kind, op = value.type, term.op if is_strict else "try_cast"
     if to == STRING and (text := printed(value)):
         return text
     if isinstance(kind, t.VariantType) and kind == to:
@@ -56,7 +57,7 @@ def _mended(term: Term) -> Term:
         micros = call("*", cast(value, DOUBLE if isinstance(kind, FLOATING) else t.DecimalType(28, 6)), 1_000_000)
         return cast(call("timestamp_micros", cast(micros, LONG)), to)
     if kind == STRING and isinstance(to, t.NumericType | t.BooleanType):
-        return _parsed(value, to, op)
+        return _parsed(value, to, op, is_strict)
     if isinstance(kind, FLOATING) and isinstance(to, t.DecimalType):
         return cast(rounded(cast(value, DOUBLE), to.scale), to, op)
     if isinstance(to, t.DecimalType) and op != term.op:
@@ -67,17 +68,21 @@ def _mended(term: Term) -> Term:
         return cast(call("floor", call("/", call("unix_micros", value), 1e6)), to, op)
     if isinstance(kind, t.ArrayType) and isinstance(to, t.ArrayType) and isinstance(kind.elementType, t.AtomicType):
         element = kind.elementType
-        each = function("__element", lambda: element, lambda e: _mended(cast(e, to.elementType, term.op)))
+        each = function(
+            "__element",
+            lambda: element,
+            lambda e: _mended(replace(cast(e, to.elementType, term.op), is_strict=is_strict)),
+        )
         return term if each.args[0].args[0].op == "variable" else term.having(call("transform", value, each))
     return term
 
 
-def _parsed(text: Term, to: t.DataType, op: str) -> Term:
+def _parsed(text: Term, to: t.DataType, op: str, is_strict: bool) -> Term:
     if text.text is None or text.text != text.text.strip():
         text = call("btrim", text, _BLANKS)
     if isinstance(to, t.DecimalType):
         return _decimal_of_text(text, to, op)
-    if isinstance(to, t.IntegralType) and not is_ansi():
+    if isinstance(to, t.IntegralType) and not is_strict:
         text = call("regexp_replace", text, r"^([+-]?[0-9]+)\.[0-9]*$", "${1}")
     return cast(text, to, op)
 
@@ -87,18 +92,15 @@ def _decimal_of_text(text: Term, to: t.DecimalType, op: str) -> Term:
     with suppress(InvalidOperation):
         if text.text is not None and abs(Decimal(text.text).adjusted()) < 2 * MAX_DIGITS:
             return cast(literal(f"{Decimal(text.text):f}"), to, op)
-    has_digits = call("rlike", text, "[0-9]")
-    with_exponent = cast(cast(text, DOUBLE, op), to, op)
-    return call(
-        "when", call("or", call("rlike", text, "[eE]"), call("not", has_digits)), with_exponent, cast(text, to, op)
-    )
+    is_unusual = call("rlike", text, "[eE]|^[^0-9]*$")
+    return call("when", is_unusual, cast(cast(text, DOUBLE, op), to, op), cast(text, to, op))
 
 
 def _narrowed(term: Term, to: t.DataType) -> Term:
     (value,) = term.args
     if term.op == "try_cast":
         return term
-    if is_ansi():
+    if term.is_strict or is_ansi():
         # By way of a decimal, an overflow is told from one in arithmetic; see `integers`.
         return cast(cast(value, t.DecimalType(20, 0)), to)
     half = {3: 2**7, 5: 2**15, 10: 2**31}[INTEGER_DIGITS[to]]

@@ -8,6 +8,7 @@ from functools import reduce
 from pyspark.sql import types as t
 
 from headrace.query.mends.functions import named
+from headrace.query.mends.inference import is_ansi
 from headrace.query.mends.terms import Term, call, cast, function, item, literal
 from headrace.query.mends.values.casts import converted
 from headrace.query.mends.values.widening import common_type
@@ -21,6 +22,16 @@ def _with_element(term: Term) -> Term:
     if kind is None:
         return term
     return term.having(converted(term.args[0], t.ArrayType(kind)), converted(term.args[1], kind))
+
+
+def _computed_index(term: Term) -> Term:
+    """The engine takes only a literal between an array's brackets."""
+    array, index = term.args
+    if index.op == "literal" or not array.has(t.ArrayType):
+        return term
+    if not is_ansi():
+        return call("get", array, index)
+    return call("element_at", array, cast(call("when", call("<", index, 0), 0, call("+", index, 1)), t.IntegerType()))
 
 
 def _contains(term: Term) -> Term:
@@ -83,6 +94,7 @@ def _substituted(term: Term, values: Mapping[str, Term]) -> Term:
 RULES = [
     (named("array_contains array_position array_remove array_append array_prepend"), _with_element),
     (["array_contains"], _contains),
+    (["item"], _computed_index),
     (named("array_except array_union array_intersect arrays_overlap"), _of_one_type),
     (named("transform_keys transform_values map_filter"), _over_entries),
     (["zip_with"], _zip_with),

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from pyspark.sql import types as t
 
+from headrace.plans.types import contains_type
 from headrace.query.mends.functions import needs_spark
 from headrace.query.mends.terms import DOUBLE, STRING, Term, call, cast, function, literal
 from headrace.query.mends.values import coercion, decimals, floats
@@ -84,6 +85,8 @@ def _hash(term: Term) -> Term:
             if kind.precision > _LONG_DIGITS:
                 raise needs_spark(f"`{term.op}` of a decimal with more than {_LONG_DIGITS} digits")
             value = cast(call("*", value, literal(Decimal(10**kind.scale))), t.LongType())
+        elif kind is not None and contains_type(kind, t.DecimalType):
+            raise needs_spark(f"`{term.op}` of a decimal inside a struct, array or map")
         values.append(value)
     return term.having(*values)
 
