@@ -207,3 +207,24 @@ a clone keeps identity values and goes on from them:
   - CREATE TABLE t (id BIGINT GENERATED ALWAYS AS IDENTITY, n INT); INSERT INTO t (n) VALUES (7)
   - CREATE TABLE c CLONE t; INSERT INTO c (n) VALUES (8)
   - {sql: SELECT * FROM c, rows: [[1, 7], [2, 8]]}
+
+a struct that lacks fields never wipes them unasked:
+  - CREATE TABLE t (id INT, s STRUCT<a INT, b INT>); INSERT INTO t VALUES (1, struct(1, 2)), (2, struct(1, 2)), (3, NULL)
+  - CREATE TEMP VIEW news AS SELECT * FROM VALUES (1, named_struct('a', 5)), (2, NULL), (3, NULL) v(id, s)
+  - {sql: "UPDATE t SET s = named_struct('a', 9)", error: DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION}
+  - {sql: MERGE INTO t USING news n ON t.id = n.id WHEN MATCHED THEN UPDATE SET *, error: DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION}
+  - MERGE WITH SCHEMA EVOLUTION INTO t USING news n ON t.id = n.id WHEN MATCHED THEN UPDATE SET *
+  - {sql: SELECT * FROM t, rows: [[1, [5, 2]], [2, [null, 2]], [3, null]]}
+
+MERGE over several files counts each kind of clause:
+  - CREATE TABLE t PARTITIONED BY (id) TBLPROPERTIES (delta.enableChangeDataFeed = true) AS SELECT id, 0 AS n FROM range(5)
+  - sql: >
+      MERGE INTO t USING (SELECT 0 AS id, 1 AS n) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET *
+      WHEN NOT MATCHED BY SOURCE AND id = 1 THEN DELETE WHEN NOT MATCHED BY SOURCE AND id < 4 THEN UPDATE SET n = 2
+    rows: [[4, 3, 1, 0]]
+  - {sql: SELECT * FROM t, rows: [[0, 1], [2, 2], [3, 2], [4, 0]]}
+  - {sql: "SELECT count(*) FROM table_changes('t', 1)", rows: [[7]]}
+  - py: |
+      metrics = spark.sql("DESCRIBE HISTORY t").first().operationMetrics
+      [[kind, *(metrics[f"numTargetRows{kind}{done}"] for done in ("Updated", "Deleted"))] for kind in ("Matched", "NotMatchedBySource")]
+    rows: [[Matched, "1", "0"], [NotMatchedBySource, "2", "1"]]

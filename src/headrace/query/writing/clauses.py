@@ -20,10 +20,12 @@ from headrace.plans.types import find_field
 from headrace.query.execute import schema_of
 from headrace.query.policies import guarded
 from headrace.query.writing.conform import check_no_identity_given, conformed
-from headrace.query.writing.evolution import fitted
+from headrace.query.writing.evolution import fitted, lacks_fields
 from headrace.query.writing.table_write import TableWrite
 
 FILE, ROW, ACTION = "__headrace_file", "__headrace_row", "__headrace_action"
+#: Follows the action in the effects of WHEN NOT MATCHED BY SOURCE.
+BY_SOURCE = " BY SOURCE"
 
 #: A value of None stands for DEFAULT.
 Assignments = tuple[tuple[Name, Expression | None], ...]
@@ -96,16 +98,23 @@ def effects_of(
         assignments = clause.assignments
         if assignments is None:
             assert source is not None
-            assignments = _from_source(write.definition, source, clause.excepted, evolves)
+            assignments = _from_source(write.definition, alias, source, clause, evolves)
         values = _values(write.definition, alias, clause.action, assignments)
         masked = set(lowered(write.entry.masks)) if write.entry and clause.action == "UPDATE" else set()
         masked -= {_unqualified(path, alias, write.definition)[0].lower() for path, _ in assignments}
-        effects.append(_effect(write, rows, clause.action, values, stored, masked))
+        label = clause.action + BY_SOURCE * (clause.match == "NOT MATCHED BY SOURCE")
+        effects.append(_effect(write, rows, label, values, stored, masked, evolves))
     return r.union(effects)
 
 
 def _effect(
-    write: TableWrite, rows: Relation, action: str, values: dict[str, Expression], stored: Relation, masked: set[str]
+    write: TableWrite,
+    rows: Relation,
+    action: str,
+    values: dict[str, Expression],
+    stored: Relation,
+    masked: set[str],
+    evolves: bool,
 ) -> Relation:
     """The `masked` columns, which the clause saw masked and left alone, keep their `stored` values."""
     place = {FILE: t.IntegerType(), ROW: t.LongType()}
@@ -117,23 +126,46 @@ def _effect(
         rows = r.with_columns(r.join(rows, stored, same), unmasked)
     schema = schema_of(rows, write.context)
     given = t.StructType([t.StructField(name, field.dataType) for name, field in zip(values, schema, strict=False)])
+    for field in given.fields:
+        if not evolves and lacks_fields(field.dataType, own := write.definition.column(field.name).dataType):
+            message = (
+                f"Cannot cast {field.dataType.simpleString()} to {own.simpleString()}, the type of {field.name}. "
+                "All nested columns must match."
+            )
+            raise HeadraceError("DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION", message)
     fitted(write.definition, given, may_grow=False, casts=True)
     positions = {name: index for index, name in enumerate(values)}
     carried = {name: index for index, name in enumerate((FILE, ROW, ACTION), len(values))}
     return conformed(rows, schema, write.definition, positions, carried=carried)
 
 
-def _from_source(definition: Definition, source: Source, excepted: tuple[str, ...], evolves: bool) -> Assignments:
+def _from_source(definition: Definition, alias: str, source: Source, clause: Clause, evolves: bool) -> Assignments:
     assignments = []
     for column in definition.schema.fields:
-        if column.name.lower() in lowered(excepted):
+        if column.name.lower() in lowered(clause.excepted):
             continue
         if found := find_field(source.schema, column.name):
-            assignments.append(((column.name,), e.column(source.alias, found.name)))
+            value = e.column(source.alias, found.name)
+            if evolves and clause.action == "UPDATE":
+                value = _overlaid(e.column(alias, column.name), column.dataType, value, found.dataType)
+            assignments.append(((column.name,), value))
         elif not evolves and not {keys.GENERATED, keys.IDENTITY_START} & column.metadata.keys():
             message = f"Cannot resolve {column.name} for `*`: the source has only {', '.join(source.schema.names)}."
             raise HeadraceError("DELTA_MERGE_UNRESOLVED_EXPRESSION", message)
     return tuple(assignments)
+
+
+def _overlaid(old: Expression, own: t.DataType, new: Expression, given: t.DataType) -> Expression:
+    """`new`, with the old values in the fields of structs that it lacks."""
+    if not (isinstance(own, t.StructType) and isinstance(given, t.StructType) and lacks_fields(given, own)):
+        return new
+    parts = []
+    for field in own.fields:
+        part = e.field_of(old, field.name)
+        if found := find_field(given, field.name):
+            part = _overlaid(part, field.dataType, e.field_of(new, found.name), found.dataType)
+        parts += [e.literal(field.name), part]
+    return e.call("when", e.any_of(e.call("isnotnull", side) for side in (old, new)), e.call("named_struct", *parts))
 
 
 def _values(definition: Definition, alias: str, action: str, assignments: Assignments) -> dict[str, Expression]:

@@ -22,6 +22,19 @@ def table_schema(schema: t.StructType) -> t.StructType:
     return found
 
 
+def lacks_fields(given: t.DataType, own: t.DataType) -> bool:
+    """Whether some struct in `own` has a field that values of type `given` do not."""
+    match given, own:
+        case t.StructType(), t.StructType():
+            pairs = [(find_field(given, field.name), field) for field in own.fields]
+            return any(found is None or lacks_fields(found.dataType, field.dataType) for found, field in pairs)
+        case t.ArrayType(), t.ArrayType():
+            return lacks_fields(given.elementType, own.elementType)
+        case t.MapType(), t.MapType():
+            return lacks_fields(given.valueType, own.valueType)
+    return False
+
+
 def fitted(definition: Definition, schema: t.StructType, *, may_grow: bool, casts: bool) -> Definition:
     """The definition under which rows of `schema` can be written by name.
 

@@ -51,6 +51,10 @@ def merge(
         metrics = {
             "numTargetRowsUpdated": counts.updated,
             "numTargetRowsDeleted": counts.deleted,
+            "numTargetRowsMatchedUpdated": counts.updated - counts.updated_unmatched,
+            "numTargetRowsMatchedDeleted": counts.deleted - counts.deleted_unmatched,
+            "numTargetRowsNotMatchedBySourceUpdated": counts.updated_unmatched,
+            "numTargetRowsNotMatchedBySourceDeleted": counts.deleted_unmatched,
             "numTargetRowsInserted": counts.inserted,
             "numTargetRowsCopied": counts.copied,
             "numOutputRows": counts.updated + counts.inserted + counts.copied,

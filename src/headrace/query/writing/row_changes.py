@@ -20,7 +20,17 @@ from headrace.plans.expressions import Expression
 from headrace.query.execute import collect
 from headrace.query.policies import guarded, has_policies
 from headrace.query.versions import CHANGE_TYPE
-from headrace.query.writing.clauses import ACTION, FILE, ROW, Clause, Source, check_clauses, effects_of, evolve_for
+from headrace.query.writing.clauses import (
+    ACTION,
+    BY_SOURCE,
+    FILE,
+    ROW,
+    Clause,
+    Source,
+    check_clauses,
+    effects_of,
+    evolve_for,
+)
 from headrace.query.writing.conform import numbered
 from headrace.query.writing.table_write import TableWrite
 
@@ -35,6 +45,9 @@ class Counts:
     deleted: int = 0
     inserted: int = 0
     copied: int = 0
+    #: Of the updated and the deleted rows, those that no source row matched.
+    updated_unmatched: int = 0
+    deleted_unmatched: int = 0
 
 
 def change_rows(
@@ -74,7 +87,8 @@ def change_rows(
         return r.select(rows, [*map(e.column, write.definition.schema.names), *more])
 
     def doing(*actions: str) -> Relation:
-        return r.where(effects, e.call("in", e.column(ACTION), *map(e.literal, actions)))
+        labels = [e.literal(action + suffix) for action in actions for suffix in ("", BY_SOURCE)]
+        return r.where(effects, e.call("in", e.column(ACTION), *labels))
 
     new_rows = [columns(doing("UPDATE", "INSERT"))]
     if changed:
@@ -92,8 +106,9 @@ def change_rows(
         }
         parts = [columns(rows, e.aliased(e.literal(change), CHANGE_TYPE.name)) for change, rows in feed.items()]
         transaction.change_files += write.write_files(r.union(parts), change_data=True)
-    copied = transaction.rows_in(removed) - counts["UPDATE"] - counts["DELETE"]
-    return Counts(counts["UPDATE"], counts["DELETE"], counts["INSERT"], copied)
+    unmatched = counts["UPDATE" + BY_SOURCE], counts["DELETE" + BY_SOURCE]
+    updated, deleted = counts["UPDATE"] + unmatched[0], counts["DELETE"] + unmatched[1]
+    return Counts(updated, deleted, counts["INSERT"], transaction.rows_in(removed) - updated - deleted, *unmatched)
 
 
 def _files_that_matter(
