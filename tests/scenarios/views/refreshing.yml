@@ -28,4 +28,3 @@ steps:
     json: {tables: {main.default.takings: {reason: QUERY_FINGERPRINT_CHANGED}}}
   - sql: SELECT * FROM takings ORDER BY region
     rows: [[coast, 4000], [hills, 600]]
-known_gap: {spark: "Spark's Python workers do not see the project's modules"}
