@@ -14,8 +14,9 @@ import signal
 import socket
 import sys
 import traceback
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from headrace.jobs.process_tree import kill_descendants, kill_group, kill_tree
 from headrace.jobs.task_process import REQUEST_DESCRIPTORS
@@ -28,10 +29,18 @@ _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
 
+class _Spare(NamedTuple):
+    """A process that was forked ahead, and waits on `line` for a task's descriptors."""
+
+    pid: int
+    line: socket.socket
+
+
 class ForkServer:
     def __init__(self, requests: socket.socket) -> None:
         self._requests = requests
         self._lifelines: dict[int, socket.socket] = {}
+        self._spare: _Spare | None = None
         self._signals, self._signal_writer = socket.socketpair()
         self._selector = selectors.PollSelector()
         self._libc = ctypes.CDLL(None)
@@ -64,15 +73,27 @@ class ForkServer:
                 kill_tree(pid)
             os._exit(0)
         lifeline = socket.socket(fileno=descriptors[0])
-        pid = os.fork()
-        if pid == 0:
-            lifeline.close()
-            self._become_task(*descriptors[1:])
+        pid = self._hand_to_spare(descriptors)
         for descriptor in descriptors[1:]:
             os.close(descriptor)
         self._lifelines[pid] = lifeline
         self._selector.register(lifeline, selectors.EVENT_READ, pid)
         _tell(lifeline, pid)
+        self._spare = self._fork()  # It takes a third of an empty task's time, which now passes beside that task.
+
+    def _hand_to_spare(self, descriptors: list[int]) -> int:
+        while True:
+            spare, self._spare = self._spare or self._fork(unwanted=descriptors), None
+            with spare.line, suppress(ConnectionError):  # It was killed while it waited.
+                socket.send_fds(spare.line, [b"+"], descriptors[1:])
+                return spare.pid
+
+    def _fork(self, unwanted: Iterable[int] = ()) -> _Spare:
+        line, far_end = socket.socketpair()
+        with far_end:
+            if pid := os.fork():
+                return _Spare(pid, line)
+            self._become_task(far_end, [line.detach(), *unwanted])
 
     def _report_exits(self) -> None:
         while True:
@@ -87,13 +108,13 @@ class ForkServer:
             exit_code = os.waitstatus_to_exitcode(status)
             kill_group(pid)
             if exit_code != NOTHING_LEFT:
-                kill_descendants(os.getpid(), spared=self._lifelines)
+                kill_descendants(os.getpid(), spared={*self._lifelines, *([self._spare.pid] if self._spare else [])})
             with self._lifelines.pop(pid) as lifeline:
                 with suppress(KeyError):
                     self._selector.unregister(lifeline)
                 _tell(lifeline, exit_code)
 
-    def _become_task(self, channel: int, stdout: int, stderr: int, requests: int) -> NoReturn:
+    def _become_task(self, line: socket.socket, unwanted: Iterable[int]) -> NoReturn:
         try:
             os.setsid()
             self._prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
@@ -102,6 +123,13 @@ class ForkServer:
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             for inherited in (self._requests, self._signals, self._signal_writer, *self._lifelines.values()):
                 inherited.close()
+            for descriptor in unwanted:
+                os.close(descriptor)
+            with line:
+                _, descriptors, _, _ = socket.recv_fds(line, 1, REQUEST_DESCRIPTORS)
+            if not descriptors:  # The server has ended.
+                os._exit(0)
+            channel, stdout, stderr, requests = descriptors
             for descriptor, standard in ((stdout, 1), (stderr, 2)):
                 os.dup2(descriptor, standard)
                 os.close(descriptor)
