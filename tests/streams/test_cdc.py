@@ -60,6 +60,7 @@ def test_any_order_and_batching_of_events_gives_the_rows_of_the_model(bench, mon
     """Each of the many keys is a trial of its own."""
     monkeypatch.setattr(row_files, "_MERGED_AT_ONCE", 2)
     monkeypatch.setattr("headrace.streams.cdc.changes._WORTH_PRUNING", 0)
+    monkeypatch.setattr("headrace.streams.cdc.events._BUCKETS", 3)
     (spec, model), chance = VARIANTS[variant], random.Random(seed)
     events = [
         {
@@ -98,7 +99,7 @@ def test_only_files_with_a_changed_row_are_rewritten_and_a_replay_changes_nothin
 
 def test_a_struct_orders_field_by_field_and_columns_may_come_later(bench):
     spec = {"sequence_by": written("struct(seq, op)"), "scd_type": 2}
-    apply(bench, "SELECT 1 AS id, 10 AS seq, 'a' AS op, map('k', 1) AS tags", **spec)
+    apply(bench, "SELECT 1 AS id, 10 AS seq, 'a' AS op, map('k', 1) AS tags, NULL AS nothing", **spec)
     later = "VALUES (1, 9, 'z', map('k', 0), 'x'), (1, 10, 'b', map('k', 1), NULL), (1, 11, 'D', NULL, NULL)"
     apply(bench, f"SELECT * FROM {later} AS v(id, seq, op, tags, note)", **spec)
     rows = bench.rows("SELECT tags['k'], note, __START_AT, __END_AT FROM out")

@@ -78,9 +78,9 @@ def apply_changes(write: TableWrite, rows: Relation, spec: Spec) -> Applied:
             after = events.rows(_in_force(r.union([old, part(new)]), new_cuts))
             put = target.differing(after, before, schema_of(after, context).fields)
             changed = target.effects(names, put, matching(before, after, identity, "LEFT_ANTI"))
-        found.append(changed if len(parts) == 1 else write.keep(changed))
+        found.append(changed)
     files = target.live_files(write, events.keys[0], summary.bounds)
-    applied = target.apply_effects(write, r.union(found), identity, files)
+    applied = target.apply_effects(write, found, identity, files)
     _add_events(store, memory, new_files, stored, events, new_cuts)
     remember(write, memory)
     return applied
@@ -118,7 +118,7 @@ def _plan_events(write: TableWrite, rows: Relation, schema: t.StructType, spec: 
     target.check_rules(write, memory, {"changes from": "events", **rules})
     sequence = _named(memory, sequence)
     for name in lowered(schema.names[: -2 if spec.scd_type == 2 else None]):
-        if name not in keys:
+        if name not in keys and definition.column(name).dataType != t.NullType():
             memory.columns.setdefault(name, _treatment(spec, name))
     for name, treatment in memory.columns.items():
         if spec.scd_type == 2 and treatment != _treatment(spec, name) and name in lowered(schema.names):

@@ -19,7 +19,9 @@ BATCH, ARRIVAL = "__headrace_batch", "__headrace_arrival"
 #: Of events with one sequence number the last counts, and an upsert comes after a delete.
 TRUNCATE, DELETE, UPSERT = 0, 1, 2
 
-_PLACE, _LIFE, _NEXT, _BEGINS = (f"__headrace_{name}" for name in ("place", "life", "next", "begins"))
+_PLACE, _BUCKET, _FIRST, _DIFFERS = (f"__headrace_{name}" for name in ("place", "bucket", "first", "differs"))
+_BUCKETS = 256
+_TRUE = e.literal(True)
 
 _Frame = Expression.Window.WindowFrame
 
@@ -40,7 +42,7 @@ class Events:
         if self.needs_only_last:
             latest = self._latest(events, self._by_key())
         else:
-            ordered = self._filled(self._without_ties(events))
+            ordered = self._filled(self._lined_up(events))
             if self.spec.scd_type == 2:
                 return self._versions(ordered)
             latest = self._latest(ordered, self._by_key())
@@ -69,9 +71,24 @@ class Events:
     def _without_ties(self, events: Relation) -> Relation:
         return self._latest(events, [*self._by_key(), *self._sequence()])
 
-    def _over_key(self, function: Expression, *more: Expression, running: bool = False) -> Expression:
-        order = list(map(e.ascending, self._sequence()))
-        return _window(function, [*self._by_key(), *more], order, running=running)
+    def _in_order(self, function: Expression, *, running: bool = False) -> Expression:
+        """Over many keys' events, one key after another: Sail pays far more for a window's partition than for a row."""
+        order = list(map(e.ascending, [*self._by_key(), *self._sequence()]))
+        return _window(function, [e.column(_BUCKET)], order, running=running)
+
+    def _last_given(self, condition: Expression, value: Expression) -> Expression:
+        return self._in_order(e.call("last", e.call("when", condition, value), _TRUE), running=True)
+
+    def _changed(self, events: Relation, flag: str, values: Sequence[Expression]) -> Relation:
+        """With a column that tells whether one of the values differs from that of the event before."""
+        now = {f"{flag}_{index}": value for index, value in enumerate(values)}
+        before = {f"{name}_before": self._in_order(e.call("lag", e.column(name))) for name in now}
+        is_same = e.all_of(e.call("<=>", e.column(a), e.column(b)) for a, b in zip(now, before, strict=True))
+        return r.with_columns(r.with_columns(r.with_columns(events, now), before), {flag: e.call("not", is_same)})
+
+    def _lined_up(self, events: Relation) -> Relation:
+        bucket = e.call("pmod", e.call("xxhash64", *self._by_key()), e.literal(_BUCKETS))
+        return self._changed(r.with_columns(self._without_ties(events), {_BUCKET: bucket}), _FIRST, self._by_key())
 
     def _partly_written(self) -> dict[str, Expression]:
         """The columns that an upsert may leave as they were, each with the condition under which it does not."""
@@ -90,39 +107,26 @@ class Events:
         """Each event with the values that earlier ones wrote, as far back as the last delete."""
         if not (written := self._partly_written()):
             return events
-        deletes = e.call("sum", e.cast(_is(DELETE), t.IntegerType()))
-        events = r.with_columns(events, {_LIFE: self._over_key(deletes, running=True)})
-        boxes = {}
+        afresh, boxes = e.call("or", e.column(_FIRST), _is(DELETE)), {}
         for index, (name, is_written) in enumerate(written.items()):
-            box = e.call("named_struct", e.literal("value"), e.column(name))
-            last = e.call("last", e.call("when", e.call("and", _is(UPSERT), is_written), box), _TRUE)
-            boxes[f"__headrace_box_{index}"] = self._over_key(last, e.column(_LIFE), running=True)
-        values = {
-            name: e.call("when", e.call("isnotnull", e.column(box)), e.field_of(e.column(box), "value"))
-            for name, box in zip(written, boxes, strict=True)
-        }
+            writes = e.call("and", _is(UPSERT), is_written)
+            box = e.call("named_struct", e.literal("value"), e.call("when", writes, e.column(name)))
+            boxes[f"__headrace_box_{index}"] = self._last_given(e.call("or", afresh, writes), box)
+        values = {name: e.field_of(e.column(box), "value") for name, box in zip(written, boxes, strict=True)}
         return r.with_columns(r.with_columns(events, boxes), values)
 
     def _versions(self, events: Relation) -> Relation:
         """A version is a run of upserts that agree in every tracked column. It shows the last of them."""
         tracked = [comparable(e.column(f.name), f.dataType) for f in self.payload if self.spec.tracked.has(f.name)]
-        now = {f"__headrace_now_{index}": value for index, value in enumerate([e.column(KIND), *tracked])}
-        before = {f"{name}_before": self._over_key(e.call("lag", e.column(name))) for name in now}
-        is_same = e.all_of(e.call("<=>", e.column(a), e.column(b)) for a, b in zip(now, before, strict=True))
-        events = r.with_columns(r.with_columns(events, now), before)
-        events = r.with_columns(events, {_BEGINS: e.call("not", is_same)})
-        start = e.call("max", e.call("when", e.column(_BEGINS), e.column(SEQUENCE)))
-        period = {
-            START: self._over_key(start, running=True),
-            END: self._over_key(e.call("lead", e.column(SEQUENCE))),
-            _NEXT: self._over_key(e.call("lead", e.column(_BEGINS))),
+        events = self._changed(events, _DIFFERS, [e.column(KIND), *tracked])
+        around = {
+            START: self._last_given(e.call("or", e.column(_FIRST), e.column(_DIFFERS)), e.column(SEQUENCE)),
+            **{f"{name}_next": self._in_order(e.call("lead", e.column(name))) for name in (SEQUENCE, _FIRST, _DIFFERS)},
         }
-        is_last = e.call("and", _is(UPSERT), e.call("coalesce", e.column(_NEXT), _TRUE))
-        versions = r.where(r.with_columns(events, period), is_last)
-        return r.select(versions, [*self._own_columns(), e.column(START), e.column(END)])
-
-
-_TRUE = e.literal(True)
+        is_open = e.call("coalesce", e.column(f"{_FIRST}_next"), _TRUE)
+        is_last = e.call("and", _is(UPSERT), e.call("or", is_open, e.column(f"{_DIFFERS}_next")))
+        end = e.aliased(e.call("when", e.call("not", is_open), e.column(f"{SEQUENCE}_next")), END)
+        return r.select(r.where(r.with_columns(events, around), is_last), [*self._own_columns(), e.column(START), end])
 
 
 def _is(kind: int) -> Expression:

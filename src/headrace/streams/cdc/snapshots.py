@@ -64,8 +64,8 @@ def apply_snapshot(write: TableWrite, rows: Relation, spec: Spec, version: Versi
         else:
             put = target.differing(part(new), part(current), columns)
             changed = target.effects(names, put, matching(part(current), part(new), keys, "LEFT_ANTI"))
-        found.append(changed if len(parts) == 1 else write.keep(changed))
-    applied = target.apply_effects(write, r.union(found), [*keys, *[START] * (spec.scd_type == 2)], files)
+        found.append(changed)
+    applied = target.apply_effects(write, found, [*keys, *[START] * (spec.scd_type == 2)], files)
     memory.version = (kind, str(version))
     remember(write, memory)
     return applied

@@ -25,7 +25,7 @@ from headrace.query.writing.save import Save, add_rows
 from headrace.query.writing.table_write import TableWrite
 from headrace.streams.cdc.memory import Memory
 from headrace.streams.cdc.spec import END, START, Applied, Spec, invalid
-from headrace.streams.row_files import matching
+from headrace.streams.row_files import kept_together, matching
 
 _GONE = "__headrace_gone"
 _UNORDERED = (t.MapType, t.VariantType)
@@ -115,13 +115,15 @@ def live_files(write: TableWrite, key: str | None = None, bounds: tuple[Any, Any
     return [file for file in files if (own := known.get(file.path)) is None or (own[0] <= high and low <= own[1])]
 
 
-def apply_effects(write: TableWrite, rows: Relation, identity: Sequence[str], files: Sequence[DataFile]) -> Applied:
+def apply_effects(
+    write: TableWrite, parts: Sequence[Relation], identity: Sequence[str], files: Sequence[DataFile]
+) -> Applied:
     """Rewrites those of `files` that hold a row which an effect names. No other file can hold one."""
     is_gone = e.column(_GONE)
+    rows = kept_together(write.context, parts, write.new_folder()) if files or len(parts) > 1 else parts[0]
     if not files:
         added = add_rows(write, r.without(r.where(rows, e.call("not", is_gone)), [_GONE]), Save(casts=True))
         return Applied(upserted=write.transaction.rows_in(added))
-    rows = write.keep(rows)
     schema = schema_of(rows, write.context)
     same = e.all_of(e.call("<=>", e.column("old", name), e.column("new", name)) for name in identity)
     values = tuple(((name,), e.column("new", name)) for name in schema.names[:-1])

@@ -60,10 +60,11 @@ def deduplicate(operator: Operator, state: State) -> Relation:
             # The batch is the small side of both joins, however many keys have been seen.
             new = matching(new, matching(part(seen), new, keys, "LEFT_SEMI"), keys, "LEFT_ANTI")
         ranked = r.with_columns(new, {_RANK: e.row_number(map(e.column, keys), [e.column(_ARRIVAL)])})
-        results.append(state.keep(r.where(ranked, e.call("==", e.column(_RANK), e.literal(1)))))
-    added = state.files.write(r.select(r.union(results), stored))
+        results.append(r.where(ranked, e.call("==", e.column(_RANK), e.literal(1))))
+    firsts = state.keep(*results)
+    added = state.files.write(r.select(firsts, stored))
     kept.files = state.files.merged(kept.files | added, stored_schema, unexpired)
-    return r.renamed(r.select(r.union(results), map(e.column, places)), schema.names)
+    return r.renamed(r.select(firsts, map(e.column, places)), schema.names)
 
 
 def _has_expired(state: State, name: str) -> bool:

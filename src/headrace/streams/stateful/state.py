@@ -15,9 +15,8 @@ from pyspark.sql.types import StructType
 
 from headrace.errors import HeadraceError
 from headrace.query.context import QueryContext
-from headrace.query.execute import materialise
 from headrace.streams.checkpoint import Step
-from headrace.streams.row_files import RowFiles
+from headrace.streams.row_files import RowFiles, kept_together
 
 
 @dataclass
@@ -63,9 +62,9 @@ class State:
     def watermark(self) -> datetime | None:
         return datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=self.current) if self._watermarks else None
 
-    def keep(self, rows: Relation) -> Relation:
+    def keep(self, *parts: Relation) -> Relation:
         """The rows computed once, for as long as the batch lasts."""
-        return materialise(rows, self.context, self._scratch / uuid.uuid4().hex)
+        return kept_together(self.context, parts, self._scratch / uuid.uuid4().hex)
 
     def next_operator(self, kind: str, outline: str, schema: StructType | None) -> Kept:
         """The state of the next operator in the plan, which changes it in place."""
