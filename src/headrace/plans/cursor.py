@@ -271,8 +271,14 @@ class Cursor(QueryParser):
                 return 0
             wanted = wanted[len(words) :]
             if not wanted:
-                return length
+                return 0 if self._is_qualifier(self._index + length - 1) else length
         return 0
+
+    def _is_qualifier(self, index: int) -> bool:
+        """Whether the token begins a dotted name, as in `history.orders`, and so is no keyword."""
+        token, *after = self._tokens[index : index + 2]
+        is_joined = bool(after) and after[0].token_type == TokenType.DOT and after[0].start == token.end + 1
+        return is_joined and self._is_bare_word(token)
 
     @staticmethod
     def _is_bare_word(token: Token) -> bool:

@@ -11,7 +11,17 @@ from pyspark.errors.exceptions import connect
 from headrace.engine.conditions import EngineError
 from headrace.errors import HeadraceError
 
+
+class DeltaConcurrentModificationException(connect.SparkException):
+    """As in `delta.exceptions`."""
+
+
+class ConcurrentWriteException(DeltaConcurrentModificationException):
+    """Another program committed the version that a write was to make."""
+
+
 _CLASSES: dict[str, type[PySparkException]] = {
+    "DELTA_CONCURRENT_WRITE": ConcurrentWriteException,
     "PARSE_SYNTAX_ERROR": connect.ParseException,
     "NOT_SUPPORTED": connect.UnsupportedOperationException,
     "DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE": connect.UnsupportedOperationException,

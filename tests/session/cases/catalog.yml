@@ -127,3 +127,21 @@ information_schema:
   - sql: SELECT grantee, privilege_type, inherited_from FROM information_schema.table_privileges WHERE table_name = 't'
     rows: [[ana, SELECT, SCHEMA]]
   - {sql: SELECT * FROM information_schema.tables, as: stranger, rows: []}
+
+a keyword can begin a dotted name:
+  - CREATE CATALOG catalog; CREATE SCHEMA catalog.history; USE catalog.history; CREATE TABLE history.t (x DOUBLE DEFAULT .5)
+  - {sql: DESCRIBE history.t, rows: [[x, double, null]]}
+  - GRANT SELECT ON catalog.history.t TO ana
+
+upkeep statements and names with a version:
+  - CREATE TABLE t AS SELECT 1 AS n; DELETE FROM t; REORG TABLE t APPLY (PURGE)
+  - {py: "spark.table('main.default.t@v0')", rows: [[1]]}
+  - {sql: CACHE TABLE c AS SELECT count(*) AS n FROM t; SELECT n FROM c, rows: [[0]]}
+  - {sql: TRUNCATE TABLE t PARTITION (n = 1), error: DELTA_TRUNCATE_TABLE_PARTITION_NOT_SUPPORTED}
+  - {sql: DESCRIBE EXTENDED t AS JSON, error: NOT_SUPPORTED}
+  - py: |
+      from delta import DeltaTable
+      from delta.exceptions import ConcurrentAppendException, DeltaConcurrentModificationException
+      [issubclass(ConcurrentAppendException, DeltaConcurrentModificationException)]
+    rows: [true]
+  - {py: "DeltaTable.forName(spark, 't').generate('symlink_format_manifest')", error: NOT_SUPPORTED}

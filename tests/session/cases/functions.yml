@@ -40,3 +40,8 @@ variables:
   - {sql: "SELECT s.day, s.tags", rows: [["2026-01-02", [a]]]}
   - DROP TEMPORARY VARIABLE n
   - {sql: SET VAR n = 1, error: UNRESOLVED_VARIABLE}
+
+call_function finds SQL functions:
+  - CREATE FUNCTION plus(a BIGINT, b BIGINT) RETURN a + b
+  - py: spark.range(2).select(F.call_function("plus", "id", F.lit(2)), F.abs(F.call_function("default.plus", "id", "id")))
+    rows: [[2, 0], [3, 2]]

@@ -7,6 +7,7 @@ from functools import partial
 
 from sqlglot import exp
 
+from headrace.errors import unsupported
 from headrace.plans.cursor import Cursor
 from headrace.plans.names import Name
 from headrace.plans.statements.base import Readers, Statement, choose, read_key
@@ -96,6 +97,8 @@ def _describe(cursor: Cursor) -> Statement:
     kind = choose(cursor, OBJECT_KINDS) or "table"
     extended = extended or cursor.accept("EXTENDED", "FORMATTED")
     name = cursor.name()
+    if refused := cursor.accept("AS JSON", "PARTITION ("):
+        raise unsupported(f"DESCRIBE ... {refused.removesuffix(' (')}")
     return Describe(kind, name, bool(extended), cursor.word() if kind == "table" and not cursor.at_end() else None)
 
 

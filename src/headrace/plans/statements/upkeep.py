@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from headrace.errors import unsupported
 from headrace.plans.cursor import Cursor
 from headrace.plans.names import Name
-from headrace.plans.statements.base import Readers, Statement, read_paths
+from headrace.plans.statements.base import Modifiers, Readers, Statement, read_paths, read_properties
+from headrace.plans.statements.objects import CreateView
+from headrace.plans.statements.specs import TableSpec
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,11 @@ class Vacuum(Statement):
     name: Name
     hours: float | None = None
     dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Purge(Statement):
+    name: Name
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,24 @@ def _analyze(cursor: Cursor) -> Statement:
     return Hint(name)
 
 
+def _reorganise(cursor: Cursor) -> Statement:
+    name = cursor.name()
+    if cursor.accept("WHERE"):
+        cursor.value()
+    if not cursor.accept("APPLY ( PURGE )"):
+        raise unsupported("REORG TABLE other than APPLY (PURGE)")
+    return Purge(name)
+
+
+def _cache(cursor: Cursor) -> Statement:
+    name = cursor.name()
+    if cursor.accept("OPTIONS"):
+        read_properties(cursor)
+    if cursor.accept("AS") or cursor.at_query():
+        return CreateView(name, TableSpec(), Modifiers(temporary=True), False, cursor.query())
+    return Hint(name)
+
+
 def _uncache(cursor: Cursor) -> Statement:
     if_exists, name = cursor.accept("IF EXISTS"), cursor.name()
     return Hint(None if if_exists else name)
@@ -84,7 +110,8 @@ READERS: Readers = {
     "VACUUM": _vacuum,
     "RESTORE": _restore,
     "ANALYZE TABLE": _analyze,
-    **dict.fromkeys(("CACHE TABLE", "CACHE LAZY TABLE"), lambda cursor: Hint(cursor.name())),
+    **dict.fromkeys(("CACHE TABLE", "CACHE LAZY TABLE"), _cache),
+    "REORG TABLE": _reorganise,
     "UNCACHE TABLE": _uncache,
     "CLEAR CACHE": lambda _: Hint(None),
 }

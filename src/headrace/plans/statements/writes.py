@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 from sqlglot import exp
 
-from headrace.errors import unsupported
+from headrace.errors import HeadraceError, unsupported
 from headrace.plans.cursor import Cursor
 from headrace.plans.names import Name
 from headrace.plans.statements.base import Statement, read_words
@@ -139,6 +139,14 @@ def _merge(cursor: Cursor, ctes: exp.With | None) -> Statement:
     return Merge(name, alias, source, condition, tuple(clauses), evolves, ctes)
 
 
+def _truncate(cursor: Cursor, _: exp.With | None) -> Statement:
+    name = cursor.name()
+    if cursor.at("PARTITION"):
+        message = "A Delta table is truncated whole. To empty a partition, use DELETE ... WHERE."
+        raise HeadraceError("DELTA_TRUNCATE_TABLE_PARTITION_NOT_SUPPORTED", message)
+    return Truncate(name)
+
+
 def _read_clause(cursor: Cursor) -> Clause:
     cursor.expect("WHEN")
     match = _MATCHES[cursor.expect(*_MATCHES)]
@@ -186,5 +194,5 @@ READERS: Mapping[str, Callable[[Cursor, exp.With | None], Statement]] = {
     "UPDATE": _update,
     "DELETE FROM": _delete,
     "MERGE": _merge,
-    "TRUNCATE TABLE": lambda cursor, _: Truncate(cursor.name()),
+    "TRUNCATE TABLE": _truncate,
 }

@@ -14,7 +14,9 @@ from headrace.lake.entries import Entry, Family
 from headrace.plans import walk
 from headrace.plans.cursor import Cursor, parse_expression, parse_query
 from headrace.plans.dialect import to_sql
-from headrace.plans.names import Name, is_reference, lowered
+from headrace.plans.expressions import written
+from headrace.plans.literals import argument_sql
+from headrace.plans.names import Name, is_reference, lowered, quoted, split_name
 from headrace.query import access, marks
 from headrace.query.binding.session_values import put
 from headrace.query.binding.variables import with_fields
@@ -44,6 +46,30 @@ def inline_functions(tree: exp.Expr, context: QueryContext, bind_body: BindBody)
             _inline(function, call, site, context, bind_body)
             found = True
     return found
+
+
+def spell_sql_call(value: proto.Expression, context: QueryContext) -> None:
+    """Turns `call_function` of a SQL function into SQL text, where it can be inlined."""
+    if not value.HasField("call_function"):
+        return
+    name = lowered(split_name(value.call_function.function_name))
+    if name not in context.temporary_functions and (
+        (len(name) == 1 and _is_built_in(name[0])) or not context.catalog.find(Family.FUNCTION, context.complete(name))
+    ):
+        return
+    *parents, last = (exp.to_identifier(part, quoted=True) for part in name)
+    call = exp.Anonymous(this=last, expressions=[_spelled(argument) for argument in value.call_function.arguments])
+    value.CopyFrom(written(exp.Dot.build([*parents, call]) if parents else call))
+
+
+def _spelled(argument: proto.Expression) -> exp.Expr:
+    if argument.HasField("unresolved_attribute"):
+        return parse_expression(quoted(split_name(argument.unresolved_attribute.unparsed_identifier)))
+    if argument.HasField("expression_string"):
+        return parse_expression(argument.expression_string.expression)
+    if argument.HasField("literal"):
+        return argument_sql(argument)
+    raise unsupported("a computed argument to a SQL function in call_function", "Write the call in F.expr.")
 
 
 def _call_site(call: exp.Anonymous) -> tuple[Name, exp.Expr]:

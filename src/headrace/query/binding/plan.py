@@ -16,7 +16,7 @@ from headrace.plans.cursor import SqlSyntaxError, parse_expression, parse_query
 from headrace.plans.dialect import to_sql
 from headrace.plans.names import lowered, quoted, reference_name, split_name
 from headrace.query import marks
-from headrace.query.binding.functions import inline_functions
+from headrace.query.binding.functions import inline_functions, spell_sql_call
 from headrace.query.binding.markers import Markers
 from headrace.query.binding.metadata_columns import carry_metadata
 from headrace.query.binding.session_values import fill_call, fill_sql
@@ -74,6 +74,7 @@ def _bind_expressions(node: Relation, context: QueryContext) -> Relation:
     tables: dict[str, Relation] = {}
     outer_columns = cache(lambda: [name for rows in walk.inputs(node) for name in columns_of(rows, context)])
     for value in walk.expressions(node):
+        spell_sql_call(value, context)
         if value.HasField("unresolved_function"):
             fill_call(value, context)
         elif value.HasField("expression_string"):
@@ -113,6 +114,9 @@ def _bind_syntax(
 
 def _bind_table(node: Relation, context: QueryContext) -> None:
     table = node.read.named_table
+    written, at, version = table.unparsed_identifier.rpartition("@v")
+    if at and version.isdecimal():
+        table.unparsed_identifier, table.options["versionAsOf"] = written, version
     name = split_name(table.unparsed_identifier)
     if view := context.temporary_views.get(lowered(name)):
         rows = bind(view.relation, context.within(lowered(name), view.namespace))

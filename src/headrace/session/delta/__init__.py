@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import ModuleType
 
 from headrace.session.delta.builder import DeltaTableBuilder, IdentityGenerator
+from headrace.session.delta.exceptions import exceptions_module
 from headrace.session.delta.merge import DeltaMergeBuilder
 from headrace.session.delta.table import DeltaOptimizeBuilder, DeltaTable
 from headrace.session.delta.target import CONTEXT
@@ -14,13 +15,14 @@ __all__ = ["CONTEXT", "modules"]
 
 def modules() -> dict[str, ModuleType]:
     """By name, for `sys.modules`."""
-    package, tables = ModuleType("delta"), ModuleType("delta.tables")
+    package, tables, exceptions = ModuleType("delta"), ModuleType("delta.tables"), exceptions_module()
     for offered in (DeltaTable, DeltaMergeBuilder, DeltaOptimizeBuilder, DeltaTableBuilder, IdentityGenerator):
         setattr(tables, offered.__name__, offered)
     vars(package).update(
         __path__=[],
         tables=tables,
+        exceptions=exceptions,
         DeltaTable=DeltaTable,
         configure_spark_with_delta_pip=lambda builder, *_, **__: builder,
     )
-    return {"delta": package, "delta.tables": tables}
+    return {"delta": package, "delta.tables": tables, "delta.exceptions": exceptions}

@@ -25,6 +25,15 @@ from headrace.session.delta.merge import DeltaMergeBuilder
 from headrace.session.delta.target import Target, path_name
 from headrace.session.exceptions import as_spark_errors, spark_exception
 
+_REFUSED = (
+    "generate",
+    "upgradeTableProtocol",
+    "addFeatureSupport",
+    "dropFeatureSupport",
+    "cloneAtVersion",
+    "cloneAtTimestamp",
+)
+
 
 @dataclass(frozen=True)
 class DeltaOptimizeBuilder:
@@ -79,6 +88,11 @@ class DeltaTable:
     @classmethod
     def convertToDelta(cls, *_: object, **__: object) -> NoReturn:
         raise spark_exception(unsupported("convertToDelta", "Read the Parquet files and write them as a table."))
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _REFUSED:
+            raise spark_exception(unsupported(f"DeltaTable.{name}"))
+        raise AttributeError(f"'DeltaTable' object has no attribute '{name}'")
 
     def toDF(self) -> Any:
         return self._target.spark.table(quoted(self._target.name)).alias(self._target.alias)

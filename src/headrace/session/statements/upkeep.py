@@ -16,7 +16,7 @@ from headrace.lake.vacuum import expired_files, retention_hours
 from headrace.plans import expressions as e
 from headrace.plans import relations
 from headrace.plans.names import lowered, split_name
-from headrace.plans.statements.upkeep import Hint, Optimize, Restore, Vacuum
+from headrace.plans.statements.upkeep import Hint, Optimize, Purge, Restore, Vacuum
 from headrace.plans.types import find_field
 from headrace.query import access, versions
 from headrace.query.binding import Markers
@@ -40,6 +40,13 @@ _RESTORED = """table_size_after_restore BIGINT, num_of_files_after_restore BIGIN
 def _hint(statement: Hint, context: QueryContext) -> None:
     if statement.name:
         shape_of(context, statement.name)
+
+
+@run.register
+def _purge(statement: Purge, context: QueryContext) -> None:
+    """A table that we can write holds no deleted rows or dropped columns in its files. Any other is refused."""
+    with writing(context, statement.name, changes_rows=False):
+        return
 
 
 @run.register
