@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -36,6 +37,7 @@ def _carry_out(words: list[str]) -> int:
             from headrace.jobs.processes import Workers
 
             workers = resources.enter_context(Workers())
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Finding them reads every package's metadata.
         gc.set_threshold(50_000)  # Importing makes many objects and little garbage.
         from headrace.cli.app import invoke
 

@@ -6,7 +6,6 @@ It only imports: gRPC, deltalake, DuckDB and the engine do not survive a fork on
 from __future__ import annotations
 
 import ctypes
-import encodings.utf_8_sig  # noqa: F401  Every notebook needs it.
 import gc
 import os
 import selectors
@@ -20,10 +19,10 @@ from typing import NamedTuple, NoReturn
 
 from headrace.jobs.process_tree import kill_descendants, kill_group, kill_tree
 from headrace.jobs.task_process import REQUEST_DESCRIPTORS
-from headrace.session import preload
+from headrace.worker.preparation import prepare_for_tasks
 from headrace.worker.task import NOTHING_LEFT, run_task
 
-preload()
+prepare_for_tasks()
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
@@ -91,9 +90,9 @@ class ForkServer:
     def _fork(self, unwanted: Iterable[int] = ()) -> _Spare:
         line, far_end = socket.socketpair()
         with far_end:
-            if pid := os.fork():
-                return _Spare(pid, line)
-            self._become_task(far_end, [line.detach(), *unwanted])
+            if not (pid := os.fork()):
+                self._become_task(far_end, [line.detach(), *unwanted])
+        return _Spare(pid, line)
 
     def _report_exits(self) -> None:
         while True:
