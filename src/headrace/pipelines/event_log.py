@@ -12,10 +12,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Engine, select
+from sqlalchemy import select
 
 from headrace.errors import Problem
 from headrace.pipelines.declarations import Hook
+from headrace.query.context import QueryContext
 from headrace.state.schema import pipeline_events
 
 _ENDED = ("COMPLETED", "FAILED", "CANCELED")
@@ -27,9 +28,10 @@ _EVOLVING = ("planning_information",)
 class EventLog:
     """Events wait for `flush`. Safe to share between threads."""
 
-    def __init__(self, database: Engine, pipeline_id: str, pipeline_name: str) -> None:
+    def __init__(self, context: QueryContext, pipeline_id: str, pipeline_name: str) -> None:
         self.update_id = ""
-        self._database, self._pipeline_id, self._pipeline_name = database, pipeline_id, pipeline_name
+        self._database, self._redact = context.catalog.database, context.redact
+        self._pipeline_id, self._pipeline_name = pipeline_id, pipeline_name
         self._waiting: list[dict[str, Any]] = []
         self._lock, self._restarting = threading.Lock(), threading.Lock()
         #: With how many times in a row each has failed.
@@ -89,15 +91,15 @@ class EventLog:
         problems: Sequence[Problem] = (),
     ) -> None:
         ours = {"pipeline_id": self._pipeline_id, "pipeline_name": self._pipeline_name, "update_id": self.update_id}
-        exceptions = [{"class_name": p.name, "error_class": p.name, "message": str(p)} for p in problems]
+        exceptions = [{"class_name": p.name, "error_class": p.name, "message": self._redact(str(p))} for p in problems]
         event = {
             "id": str(uuid.uuid4()),
             "origin": {**ours, **(origin or {})},
-            "message": message,
+            "message": self._redact(message),
             "level": level or "INFO",
             "maturity_level": "EVOLVING" if event_type in _EVOLVING else "STABLE",
             "error": {"fatal": event_type == "update_progress", "exceptions": exceptions} if exceptions else None,
-            "details": {event_type: dict(details)},
+            "details": {event_type: self._redact(dict(details))},
             "event_type": event_type,
         }
         row = {"pipeline_id": self._pipeline_id, "update_id": self.update_id, "event_type": event_type}

@@ -108,7 +108,7 @@ def _check_refreshable(context: QueryContext, entry: Entry) -> None:
 def _update(context: QueryContext, statement: CreateDataset, name: Name, entry: Entry | None, *, full: bool) -> None:
     pipeline = (entry and entry.pipeline) or str(uuid.uuid4())
     bench, graph = _resolve(context, statement, name, pipeline, full=full)
-    with closing(EventLog(context.catalog.database, pipeline, ".".join(name))) as log:
+    with closing(EventLog(context, pipeline, ".".join(name))) as log:
         execution = Execution(bench, graph, log, lambda _: None, context.home.root, flow_retries=0)
         log.close_abandoned()
         log.begin("USER_ACTION", context.user, full_refresh=full)

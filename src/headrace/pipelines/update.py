@@ -63,7 +63,7 @@ class Update:
     def __post_init__(self) -> None:
         self._bench = Workbench(self.pipeline.id, self.context, self.spark)
         self._found = Declarations()
-        self._log = EventLog(self.context.catalog.database, self.pipeline.id, self.pipeline.name)
+        self._log = EventLog(self.context, self.pipeline.id, self.pipeline.name)
 
     def plan(self) -> None:
         with self._prepared():
@@ -164,6 +164,7 @@ class Update:
         settings = {"full_refresh": request.full_refresh_all, "validate_only": request.validate_only}
         selections = {"refresh_selection": request.refresh, "full_refresh_selection": request.full_refresh}
         update_id = self._log.begin(cause, self.context.user, **settings, **selections)
+        self._log.flush()
         self.emit(UpdateStarted(update_id, self.pipeline.name, request.validate_only))
 
     def _announce(self, graph: Graph) -> None:
@@ -178,8 +179,9 @@ class Update:
 
     @contextmanager
     def _prepared(self) -> Iterator[None]:
-        context = self.context
-        context.settings.update({"pipelines.id": self.pipeline.id, **self.pipeline.configuration})
+        context, pipeline = self.context, self.pipeline
+        own = {"pipelines.id": pipeline.id, "pipelines.catalog": pipeline.catalog, "pipelines.schema": pipeline.schema}
+        context.settings.update({**own, **pipeline.configuration})
         context.marker_values = self.request.parameters.get
         with ExitStack() as stack:
             stack.enter_context(importable(self.pipeline))

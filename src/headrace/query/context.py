@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from google.protobuf.message import Message
 from pyspark.sql.connect.proto import Read, Relation, StorageLevel
@@ -73,6 +74,8 @@ class QueryContext:
     variables: dict[str, Variable] = field(default_factory=dict)
     #: The value of a `:name` marker that the statement's own arguments do not give.
     marker_values: Callable[[str], str | None] = lambda _: None
+    #: Takes secrets out of JSON values that are about to be stored.
+    redact: Callable[[Any], Any] = lambda value: value
     substitutes: list[Substitute] = field(default_factory=list)
     #: Asked first about each read of a format, and told whether only its shape is wanted.
     read_source: Callable[[QueryContext, Read, bool], Relation | None] = lambda *_: None

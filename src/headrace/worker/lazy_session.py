@@ -12,6 +12,7 @@ from pyspark.sql.connect.session import SparkSession
 
 from headrace.errors import unsupported
 from headrace.jobs.assignment import Assignment
+from headrace.jobs.redaction import Redactor
 from headrace.session import Session, delta, open_session
 
 
@@ -35,6 +36,7 @@ class LazySession:
                     task.home, engine=task.engine, groups=task.groups, conf=self._conf, local_user=task.user
                 )
                 session.bind_markers(self._markers)
+                session.context.redact = Redactor.of(task.secrets).redact
                 self._session = session
             return self._session
 

@@ -175,3 +175,19 @@ steps:
     never_says: [loader]
   - {do: runs 1 --logs, never_says: [loader]}
   - {do: repair 1 --only use, exit: 2, says: [SECRET_NOT_STORED, "--only name,query,use"]}
+---
+name: a secret in a pipeline's error stays out of its event log
+steps:
+  - write:
+      headrace.yml: "secrets: {db: {password: hunter2}}"
+      etl/tables.py: |
+        from pyspark import pipelines as dp
+        from pyspark.sql import functions as F
+        @dp.materialized_view
+        def good():
+            return spark.range(1)
+        @dp.materialized_view
+        def bad():
+            return spark.table("good").where(F.assert_true(F.col("id") > 0, dbutils.secrets.get("db", "password")).isNull())
+  - {do: run etl, exit: 1, says: [REDACTED], never_says: [hunter2]}
+  - {sql: SELECT * FROM event_log(TABLE(good)), says: [REDACTED], never_says: [hunter2]}
