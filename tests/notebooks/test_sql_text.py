@@ -13,6 +13,13 @@ def test_variables_are_raw_text_outside_comments():
     assert fill_variables(text, {"a": "x"}.get) == "SELECT 'x-x', '\\${b}' /* ${c} */ FROM x.t"
 
 
+def test_a_bare_dollar_names_only_a_widget():
+    widgets = {"a": "$b", "b": "no"}
+    text = "SELECT '%$a%', '$ab $.a $1 \\$a ${a}' FROM $b.t -- $a"
+
+    assert fill_variables(text, widgets.get, widgets.get) == "SELECT '%$b%', '$ab $.a $1 \\$a $b' FROM no.t -- $a"
+
+
 def test_an_unknown_variable_is_an_error():
     with pytest.raises(HeadraceError, match="InputWidgetNotDefined"):
         fill_variables("SELECT '${a}'", {}.get)

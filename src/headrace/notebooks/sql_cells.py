@@ -55,7 +55,7 @@ class SqlCells:
                 self.last_query = table
 
     def _prepare(self, previous: DataFrame | None, text: str) -> str:
-        text = fill_arguments(fill_variables(text, self._variable), self._widgets.get)
+        text = fill_arguments(fill_variables(text, self._variable, self._widgets.find), self._widgets.get)
         if previous is None or LAST_RESULT not in text.lower():
             return text
         # A view of its own for each result: one name would come to be defined by itself.

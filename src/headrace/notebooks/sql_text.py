@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
@@ -46,18 +47,29 @@ def read_widget_statement(text: str) -> WidgetStatement | None:
     return statement
 
 
-def fill_variables(text: str, lookup: Callable[[str], str | None]) -> str:
-    """`${name}` is replaced as raw text, also inside quotes. `\\${name}` and comments are left alone."""
-    tokens = tokenize(text) if "${" in text else []
-    for start, end in reversed(list(_spans(text, "${", "}"))):
+def fill_variables(
+    text: str, lookup: Callable[[str], str | None], widget: Callable[[str], str | None] = lambda name: None
+) -> str:
+    """`${name}`, and `$name` of a widget, become raw text, also inside quotes. `\\$` and comments are left alone."""
+    tokens = tokenize(text) if "$" in text else []
+    bare = [(start, start + 1 + len(name)) for start, name in _bare_names(text) if widget(name) is not None]
+    for start, end in sorted([*_spans(text, "${", "}"), *bare], reverse=True):
         if text[start - 1 : start] == "\\" or _token_at(tokens, start) is None:
             continue
-        name = text[start + 2 : end - 1]
+        name = text[start + 1 : end].removeprefix("{").removesuffix("}")
         if (value := lookup(name)) is None:
             message = f"No input widget named {name} is defined. Declare it, or write \\${{{name}}} for plain text."
             raise HeadraceError("InputWidgetNotDefined", message)
         text = text[:start] + value + text[end:]
     return text
+
+
+def _bare_names(text: str) -> Iterator[tuple[int, str]]:
+    start = -1
+    while (start := text.find("$", start + 1)) >= 0:
+        name = "".join(takewhile(lambda letter: letter.isalnum() or letter == "_", text[start + 1 :]))
+        if name.isidentifier() and text[start - 1 : start] != "$":
+            yield start, name
 
 
 def fill_arguments(text: str, lookup: Callable[[str], str]) -> str:
@@ -102,7 +114,7 @@ def rename(text: str, old: str, new: str) -> str:
 def check_sql_cell(cell: Cell, file: str) -> Iterator[Problem]:
     """Syntax errors. A statement that text is yet to be put into cannot be checked."""
     for statement in split_script(cell.text, cell.first_line):
-        if "${" in statement.text or "{{" in statement.text:
+        if "${" in statement.text or "{{" in statement.text or any(_bare_names(statement.text)):
             continue
         try:
             if read_widget_statement(statement.text) is None:

@@ -102,6 +102,9 @@ def _work_to_its_end(host: TaskHost, reporter: Reporter) -> Outcome:
     except SystemExit as ending:
         if ending.code not in (None, 0):
             raise
+        if isinstance(host.assignment.work, NotebookWork) and reporter.is_in_task:
+            message = "sys.exit ended the notebook, and no later cell ran. Databricks may fail this task instead."
+            host.emit(TaskWarned("SYS_EXIT_IN_NOTEBOOK", f"{message} Use dbutils.notebook.exit."))
         outcome = Outcome()
     if outcome.error is None and reporter.is_in_task:
         if isinstance(host.assignment.work, ScriptWork | WheelWork):

@@ -30,6 +30,7 @@ an exit value that says FAILED succeeds with a warning:
 
 sys.exit(0) ends a notebook well:
   cells: ["import sys\nsys.exit(0)", "print('later')"]
+  warnings: [SYS_EXIT_IN_NOTEBOOK]
   log: ""
 
 sys.exit(3) fails a notebook:
