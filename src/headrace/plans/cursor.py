@@ -214,10 +214,10 @@ class Cursor(QueryParser):
         return found if isinstance(found, exp.DataType) else self.fail("expected a data type")
 
     def written(self, read: Callable[[], object]) -> str:
-        """The text that `read` moves past."""
+        """The text that `read` moves past, with values in place of markers."""
         start = self._curr.start
         read()
-        return self.sql[start : self._prev.end + 1]
+        return self._bound_between(start, self._prev.end + 1)
 
     def part_before(self, phrase: str, read: Callable[[Cursor], T]) -> T:
         """What `read` makes of the tokens from here up to the next `phrase`, as if the statement ended there."""
@@ -235,12 +235,16 @@ class Cursor(QueryParser):
 
     def bound_text(self) -> str:
         """The whole text, with each marker that has been read replaced by its value."""
-        text = self.sql
+        return self._bound_between(0, len(self.sql))
+
+    def _bound_between(self, start: int, end: int) -> str:
+        text = self.sql[:end]
         for position, value in sorted(self._markers.items(), reverse=True):
             first = self._tokens[position]
             last = self._tokens[position + (first.token_type == TokenType.COLON)]
-            text = text[: first.start] + to_sql(value) + text[last.end + 1 :]
-        return text
+            if start <= first.start < end:
+                text = text[: first.start] + to_sql(value) + text[last.end + 1 :]
+        return text[start:]
 
     def separated(self, read: Callable[[], T]) -> list[T]:
         items = [read()]

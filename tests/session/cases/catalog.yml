@@ -145,3 +145,12 @@ upkeep statements and names with a version:
       [issubclass(ConcurrentAppendException, DeltaConcurrentModificationException)]
     rows: [true]
   - {py: "DeltaTable.forName(spark, 't').generate('symlink_format_manifest')", error: NOT_SUPPORTED}
+
+what a statement is given outlasts it:
+  - py: |
+      spark.sql("CREATE TABLE t (id INT, n INT DEFAULT :n)", {"n": 7})
+      spark.sql("CREATE TEMP VIEW v AS SELECT * FROM {rows}", rows=spark.range(1))
+  - {sql: INSERT INTO t (id) SELECT id FROM v; SELECT * FROM t, rows: [[0, 7]]}
+  - ALTER TABLE t ALTER COLUMN n SET TAGS ('pii' = 'no'); CREATE OR REPLACE TABLE t (id INT)
+  - {sql: SELECT * FROM information_schema.column_tags, rows: []}
+  - {sql: DECLARE x = 1; SET x = 2, error: UNSUPPORTED_FEATURE.SET_VARIABLE_USING_SET}

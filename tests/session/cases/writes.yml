@@ -228,3 +228,13 @@ MERGE over several files counts each kind of clause:
       metrics = spark.sql("DESCRIBE HISTORY t").first().operationMetrics
       [[kind, *(metrics[f"numTargetRows{kind}{done}"] for done in ("Updated", "Deleted"))] for kind in ("Matched", "NotMatchedBySource")]
     rows: [[Matched, "1", "0"], [NotMatchedBySource, "2", "1"]]
+
+options of DataFrames reach a table under any spelling of its name:
+  - >
+    CREATE TABLE st (n INT NOT NULL, p STRING) PARTITIONED BY (p) LOCATION '/Volumes/main/default/v/st'
+    TBLPROPERTIES (delta.enableChangeDataFeed = true); INSERT INTO st VALUES (1, 'a'), (2, 'b')
+  - py: |
+      spark.sql("SELECT 3 n, 'b' p").write.saveAsTable("ST", mode="overwrite", partitionOverwriteMode="dynamic")
+      spark.sql("SELECT 4 n, 'c' p, 9 extra").write.save("/Volumes/main/default/v/st", mode="append", mergeSchema=True)
+      spark.read.options(readChangeFeed=True, startingVersion=2).table("st").select("n", "extra", "_change_type")
+    rows: [[2, null, delete], [3, null, insert], [4, 9, insert]]

@@ -71,7 +71,7 @@ def create_table(context: QueryContext, name: Name, creation: Creation, rows: Re
         parameters = {"partitionBy": json.dumps(write.definition.partition_by, separators=(",", ":"))}
         write.commit(creation.operation or operation, parameters, info=creation.how.commit_info, always=True)
         if entry and was_listed and entry != write.table.entry:
-            kept = {"keys": entry.keys, "row_filter": entry.row_filter, "masks": entry.masks}
+            kept = {part: getattr(entry, part) for part in ("keys", "row_filter", "masks", "column_tags")}
             context.catalog.change(Family.TABLE, name, lambda stored: stored.having(**kept))
         return written
 

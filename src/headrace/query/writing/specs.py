@@ -110,6 +110,7 @@ def entry_with(context: QueryContext, entry: Entry, spec: TableSpec, definition:
     """The entry with the spec's keys, row filter and masks. A replaced table keeps the policies that it had."""
     entry = with_keys(context, entry.having(keys=()), keys_in(spec), definition)
     entry = entry.having(masks={n: m for n, m in entry.masks.items() if find_field(definition.schema, n)})
+    entry = entry.having(column_tags={n: v for n, v in entry.column_tags.items() if find_field(definition.schema, n)})
     for column in spec.columns:
         if column.mask:
             entry = with_policy(context, entry, definition, column.mask, column.name)

@@ -9,7 +9,7 @@ from headrace.plans import relations, walk
 from headrace.plans.statements import Query, parse_statement
 from headrace.query.binding import Markers, bind
 from headrace.query.binding.plan import with_given_frames
-from headrace.query.context import QueryContext
+from headrace.query.context import QueryContext, TemporaryView
 from headrace.query.execute import schema_of
 from headrace.session.statements import (
     alter,
@@ -53,7 +53,13 @@ def run_sql(sql: Relation, context: QueryContext) -> Relation:
     text = sql.sql if sql.HasField("sql") else sql.with_relations.root.sql
     statement = parse_statement(with_settings(text.query, context.settings), Markers(context, text))
     if not isinstance(statement, Query):
-        return run(statement, with_given_frames(sql, context)) or relations.rows(StructType())
+        inner = with_given_frames(sql, context)
+        before = dict(inner.temporary_views)
+        result = run(statement, inner)
+        for name, view in inner.temporary_views.items() if inner is not context else ():
+            if view is not before.get(name):  # It outlasts the DataFrames' names.
+                context.temporary_views[name] = TemporaryView(bind(view.relation, inner), view.namespace)
+        return result or relations.rows(StructType())
     query = walk.copy(sql)
     (query.sql if sql.HasField("sql") else query.with_relations.root.sql).CopyFrom(relations.sql(statement.query).sql)
     bound = bind(query, context)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pyspark.sql.connect.proto import Relation
 
+from headrace.errors import HeadraceError
 from headrace.plans import relations
 from headrace.plans.statements.settings import Reset, Set
 from headrace.query.context import QueryContext
@@ -14,6 +15,9 @@ from headrace.session.statements.dispatch import run
 def _set(statement: Set, context: QueryContext) -> Relation:
     key, settings = statement.key, context.settings
     if key is not None and statement.value is not None:
+        if key.lower() in context.variables:
+            message = f"{key} is a variable. To give it a value, use SET VAR."
+            raise HeadraceError("UNSUPPORTED_FEATURE.SET_VARIABLE_USING_SET", message)
         settings.update({key: statement.value})
     pairs = sorted(settings.all().items()) if key in (None, "-v") else [(key, settings.get(key) or "<undefined>")]
     return relations.rows("key STRING, value STRING", pairs)
