@@ -30,6 +30,7 @@ CASES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
 @pytest.mark.parametrize("name", CASES)
 def test_case(name, bench):
     names = {"spark": bench.spark, "F": functions, "Window": Window, "loader": bench.loader, "IN": LANDING}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -77,6 +77,15 @@ def needs_lowering(plan: Relation) -> bool:
             if is_watermarked or _sql_obstacle(node):
                 return True
     return False
+
+
+def refuse_registered_aggregates(plan: Relation, functions: Mapping[str, object]) -> None:
+    """Called by name, they look like functions of one row."""
+    if names := {name for name, function in functions.items() if syntax.aggregates(function)}:
+        for node in walk.subtree(plan):
+            if (called := names & syntax.names_called(node)) and has_stream(node):
+                advice = "Call the Python function itself in groupBy().agg()."
+                raise unsupported(f"calling the registered aggregate {min(called)} by name on a stream", advice)
 
 
 def analyse(plan: Relation, mode: Mode, taps: Container[str], columns_of: Callable[[Relation], list[str]]) -> Analysis:

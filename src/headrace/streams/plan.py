@@ -17,7 +17,14 @@ from headrace.query.binding import bind
 from headrace.query.context import QueryContext
 from headrace.query.execute import schema_of
 from headrace.query.resolve import Resolver
-from headrace.streams.analysis import Analysis, analyse, has_stream, mark_stream, needs_lowering
+from headrace.streams.analysis import (
+    Analysis,
+    analyse,
+    has_stream,
+    mark_stream,
+    needs_lowering,
+    refuse_registered_aggregates,
+)
 from headrace.streams.model import Stream
 from headrace.streams.sources import open_source
 from headrace.streams.sources.base import Source
@@ -54,6 +61,7 @@ class StreamPlan:
         def columns_of(relation: Relation) -> list[str]:
             return schema_of(relation, context).names
 
+        refuse_registered_aggregates(plan, context.functions)
         if needs_lowering(plan):
             from headrace.plans.lowering import lower
 

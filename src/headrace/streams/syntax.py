@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import Any
 
-from pyspark.sql.connect.proto import Expression
+from pyspark.sql.connect.proto import Expression, Relation
 from pyspark.util import PythonEvalType
 from sqlglot import exp
 
 from headrace.plans import expressions as e
 from headrace.plans import walk
-from headrace.plans.cursor import SqlSyntaxError, parse_expression
+from headrace.plans.cursor import SqlSyntaxError, parse_expression, parse_query
 from headrace.plans.dialect import to_sql
 from headrace.plans.functions import is_aggregate, is_aggregate_call
 from headrace.plans.names import Name, split_name
@@ -84,6 +85,20 @@ def without_columns(value: Expression, name: Naming) -> Expression:
         lambda node: isinstance(node, exp.Column) and not node.is_star,
         name,
     )
+
+
+def aggregates(function: Any) -> bool:
+    """Of a function that user code has registered."""
+    return getattr(function, "python_udf", None) is not None and function.python_udf.eval_type in _AGGREGATING_UDFS
+
+
+def names_called(node: Relation) -> set[str]:
+    """By the node's own expressions or SQL."""
+    values, sql = list(walk.expressions(node)), node.with_relations.root.sql.query
+    trees = [*filter(None, map(_syntax, values)), *([parse_query(sql)] if sql else [])]
+    names = [call.name for tree in trees for call in tree.find_all(exp.Anonymous)]
+    names += [value.unresolved_function.function_name or value.call_function.function_name for value in values]
+    return {name.lower() for name in names}
 
 
 def own_nodes(tree: exp.Expr) -> Iterator[exp.Expr]:

@@ -93,6 +93,10 @@ what would be wrong batch by batch is refused by name:
   - frame: s.groupBy("id").applyInPandasWithState(lambda *_:_, "id INT", "n INT", "append", "NoTimeout")
     error: NOT_SUPPORTED
     says: applyInPandasWithState
+  - py: spark.udf.register("middle", F.pandas_udf(lambda values:values.mean(), "DOUBLE", F.PandasUDFType.GROUPED_AGG))
+    stream: SELECT middle(id) AS m FROM STREAM t
+    error: NOT_SUPPORTED
+    says: registered aggregate middle
   - {frame: 's.dropDuplicatesWithinWatermark(["id"])', error: STREAMING_WATERMARK_REQUIRED}
   - {frame: 's.withWatermark("id", "1 hour").distinct()', error: EVENT_TIME_IS_NOT_ON_TIMESTAMP_TYPE}
   - {frame: 's.withWatermark("at", "soon").distinct()', error: CANNOT_PARSE_INTERVAL}

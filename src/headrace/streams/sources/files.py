@@ -76,7 +76,7 @@ class FilesSource(Source):
         young = [file for file in self._waiting if time.time_ns() - file.modified_ns < _QUIET_SECONDS * 10**9]
         if young:
             time.sleep(_QUIET_SECONDS)
-            self._queue(set(self._waiting) - set(filter(_has_changed, young)))
+            self._queue(set(self._waiting) - {file for file in young if _has_changed(file)})
 
     def advance(self, position: Position) -> Position:
         if self._waiting:
