@@ -57,7 +57,7 @@ def _check_sources(project: Project, actions: Iterable[Action]) -> Iterator[Prob
             case NotebookAction():
                 from headrace.notebooks.checks import check_notebook
 
-                yield from check_notebook(action.path, project.root)
+                yield from check_notebook(action.path, project.root, project.workspace_path)
             case ScriptAction():
                 from headrace.notebooks.checks import check_script
 

@@ -104,6 +104,7 @@ def _tables(update: Update) -> Iterator[Line]:
 
 def _failure(name: str, task: TaskHistory) -> Iterator[Line]:
     if task.end and task.end.problems:
+        yield (Styled(f"{name} failed:", "red"),)
         yield from problem_lines(map(restore_problem, task.end.problems))
         return
     yield (Styled(f"{name} failed: ", "red"), task.error or "")

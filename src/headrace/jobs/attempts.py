@@ -6,7 +6,7 @@ import asyncio
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from headrace.errors import HeadraceError
@@ -73,7 +73,8 @@ class TaskRun:
                 notifier.tell(ON_START)
             end = await self._timed(own, inputs, notifier)
         except HeadraceError as error:
-            end = AttemptEnded(Result.FAILED, journal.redact(f"{error.name}: {error.message}"))
+            problems = [asdict(error.as_problem(self.task.place))] if self.task.place else []
+            end = journal.redact(AttemptEnded(Result.FAILED, f"{error.name}: {error.message}", problems=problems))
         else:
             if not self.halt.result:
                 delay = retry_delay(self.task, retries_used, Result(end.result), time.monotonic() - began)

@@ -14,14 +14,15 @@ from headrace.notebooks.exit_checks import always_exits, exit_warnings
 from headrace.notebooks.formats import Cell, read_notebook, read_source
 from headrace.notebooks.python_cells import COMPILE_FLAGS, magic_calls, parse_cell, refuse_magic
 from headrace.notebooks.references import circular_run, find_notebook, parse_run, project_name
+from headrace.notebooks.workspace import Workspace
 
 _STRAY_MAGIC = re.compile(r"^(?:#|--) MAGIC (%(?!md)\w+)", re.MULTILINE)
 
 
-def check_notebook(path: Path, project_root: Path) -> list[Problem]:
+def check_notebook(path: Path, project_root: Path, workspace_path: str | None = None) -> list[Problem]:
     """The problems of a notebook and of those that it reaches by `%run`."""
     with warnings.catch_warnings(action="ignore"):
-        return list(dict.fromkeys(_NotebookCheck(project_root).notebook(path)))
+        return list(dict.fromkeys(_NotebookCheck(Workspace.of(project_root, workspace_path)).notebook(path)))
 
 
 def check_script(path: Path, project_root: Path) -> list[Problem]:
@@ -53,14 +54,14 @@ def refuse_language(language: str) -> HeadraceError:
 
 
 class _NotebookCheck:
-    def __init__(self, project_root: Path) -> None:
-        self._project_root = project_root
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._callers: list[Path] = []
         #: Cells after an unconditional `notebook.exit` never run, so what is wrong there is only a warning.
         self._exited = False
 
     def notebook(self, path: Path) -> Iterator[Problem]:
-        file = project_name(path, self._project_root)
+        file = project_name(path, self._workspace.root)
         try:
             notebook = read_notebook(path)
         except HeadraceError as error:
@@ -107,9 +108,7 @@ class _NotebookCheck:
     def _run(self, cell: Cell, file: str) -> Iterator[Problem]:
         try:
             target, _ = parse_run(cell.text)
-            if target.startswith("/"):  # Which file a workspace path names depends on the bundle's target.
-                return
-            path = find_notebook(self._callers[-1], target)
+            path = find_notebook(self._callers[-1], self._workspace.locate(target))
             if path in self._callers:
                 raise circular_run(self._callers, path)
         except HeadraceError as error:

@@ -42,6 +42,9 @@ def find_notebook(caller: Path, target: str) -> Path:
             "NOT_A_NOTEBOOK",
             f"{files[0].name} is a plain file. Import it, or start it with the comment 'Databricks notebook source'.",
         )
+    if target.startswith(("/Workspace/", "/Users/", "/Repos/", "/Shared/")) and not path.parent.is_dir():
+        message = f"'{target}' lies outside the project. Copy the notebook into it, and give its relative path."
+        raise HeadraceError("NOTEBOOK_NOT_FOUND", message)
     neighbours = [file.stem for file in path.parent.glob("*") if file.suffix in SUFFIXES]
     raise HeadraceError(
         "NOTEBOOK_NOT_FOUND",

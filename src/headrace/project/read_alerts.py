@@ -7,11 +7,12 @@ from typing import Literal
 from headrace.project.fields import Count, Fields
 from headrace.project.job import Alerts, Recipient
 
+_ON_DURATION = "on_duration_warning_threshold_exceeded"
 _EVENTS = (
     "on_start",
     "on_success",
     "on_failure",
-    "on_duration_warning_threshold_exceeded",
+    _ON_DURATION,
     "on_streaming_backlog_exceeded",
     "on_maintenance_start",
     "on_maintenance_complete",
@@ -42,6 +43,9 @@ def read_alerts(owner: Fields) -> Alerts:
         limits[metric := rule.required("metric", _Metric)] = int(rule.required("value", Count) or 0)
         if metric.startswith("STREAMING_BACKLOG"):
             rule.report("RULE_NOT_WATCHED", f"{metric} is not measured, so this rule never fires.", severity="warning")
+    if recipients[_ON_DURATION] and "RUN_DURATION_SECONDS" not in limits:
+        message = f"{_ON_DURATION} never fires without a RUN_DURATION_SECONDS rule under `health`."
+        (emails if _ON_DURATION in emails else webhooks).report("NO_DURATION_RULE", message, _ON_DURATION, "warning")
     muting = owner.child("notification_settings")
     return Alerts(
         {event: found for event, found in recipients.items() if found},

@@ -104,3 +104,27 @@ steps:
       - headrace.yml:3  ENVIRONMENT_VARIABLE_NOT_SET
       - headrace.yml:4  INVALID_VALUE
       - headrace.yml:7  INVALID_VALUE
+---
+name: a workspace path is followed in advance, and a setting that fails later has its place
+steps:
+  - write:
+      databricks.yml: |
+        bundle: {name: b}
+        workspace: {root_path: /Workspace/Shared/b}
+        resources:
+          jobs:
+            j:
+              email_notifications: {on_duration_warning_threshold_exceeded: [a@example.test]}
+              tasks:
+                - {task_key: gate, condition_task: {op: LESS_THAN, left: many, right: "1"}}
+                - {task_key: t, notebook_task: {notebook_path: main.py}}
+      main.py: |
+        # Databricks notebook source
+        # MAGIC %run /Workspace/Shared/b/files/own
+        # COMMAND ----------
+        # MAGIC %run /Workspace/Shared/utilities
+      own.py: "# Databricks notebook source\n"
+  - text: validate
+    exit: 2
+    says: ["main.py:4 (cell 2)  NOTEBOOK_NOT_FOUND", outside the project, "databricks.yml:6  warning NO_DURATION_RULE", 1 error]
+  - {text: run j --only gate, exit: 1, says: ["gate failed:\ndatabricks.yml:8  NOT_A_NUMBER"]}
