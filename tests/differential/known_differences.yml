@@ -1,6 +1,6 @@
 # Cases in which Headrace does not give Spark's answer: strict expected failures, and the table in docs/compatibility.md.
 # `kind` is refused (with a pointer to --engine spark), error (it fails), condition (it fails under another name),
-# type or value. `engines` is [embedded] unless given.
+# type, name or value. `engines` is [embedded] unless given.
 cleaning.look_ahead: {kind: refused, what: Look-around in a regular expression}
 dates.date_difference: {kind: type, what: "`date - date` has the right value, but its type is shown as `interval day to second`"}
 delta_tables.insert_overflows_decimal:
@@ -17,3 +17,7 @@ edges.trailing_comma:
   what: A comma before FROM raises PARSE_SYNTAX_ERROR, not TRAILING_COMMA_IN_SELECT
   engines: [embedded, spark]
 edges.untaken_division_by_zero: {kind: error, what: "A constant that cannot be computed, such as `1 / 0`, fails even in a branch that no row takes"}
+edges.names:
+  kind: name
+  what: An unaliased `x IS NOT NULL` or date literal is named as Headrace writes it out
+  engines: [spark]
