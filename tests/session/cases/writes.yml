@@ -60,6 +60,8 @@ a failed write leaves nothing:
   - {sql: "INSERT INTO t (n, s) VALUES (1, named_struct('a', NULL))", error: DELTA_NOT_NULL_CONSTRAINT_VIOLATED}
   - {sql: "INSERT INTO t (n, s) VALUES (1, struct(1)), (0, struct(1))", error: DELTA_VIOLATE_CONSTRAINT_WITH_VALUES}
   - {sql: "INSERT INTO t (n, s, code) VALUES (1, struct(1), 'seven')", error: DELTA_EXCEED_CHAR_VARCHAR_LIMIT}
+  - {sql: INSERT INTO t (n) VALUES (3000000000), error: CAST_OVERFLOW_IN_TABLE_INSERT}
+  - {sql: INSERT INTO t (n) SELECT cast(id + 3000000000 AS INT) FROM range(1), error: CAST_OVERFLOW}
   - {py: "list(home.tables.rglob('*.parquet'))", rows: []}
   - INSERT INTO t VALUES (1, struct(1), 'abc', 'a')
   - {sql: UPDATE t SET n = -1, error: DELTA_VIOLATE_CONSTRAINT_WITH_VALUES}

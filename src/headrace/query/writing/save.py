@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Relation
 
+from headrace.engine.conditions import EngineError
 from headrace.errors import HeadraceError, unsupported
 from headrace.lake import definition as keys
 from headrace.lake.data_files import DataFile
@@ -140,7 +141,14 @@ def add_rows(write: TableWrite, rows: Relation, how: Save) -> list[DataFile]:
             Rule(how.replace_where, "DELTA_REPLACE_WHERE_MISMATCH", f"Written data must match {condition}; broken")
         ]
     fitting = conformed(rows, schema, definition, positions, structs_by_name=not how.by_position)
-    files = write.stage(numbered(fitting, definition), rules)
+    try:
+        files = write.stage(numbered(fitting, definition), rules)
+    except EngineError as error:
+        if error.name != "CAST_OVERFLOW":
+            raise
+        write.keep(rows)  # Raises again if the cast is the query's own.
+        message = f"A value is too large for its column in {write.table.shown}: {error.message}"
+        raise EngineError("CAST_OVERFLOW_IN_TABLE_INSERT", message, None, error.exception) from None
     if how.overwrite and write.snapshot:
         _remove_replaced(write, files, how)
     write.transaction.add(files)

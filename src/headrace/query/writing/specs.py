@@ -148,7 +148,8 @@ def with_policy(
         for argument in map(parse_expression, spec.arguments):
             if not isinstance(argument, exp.Column | exp.Literal | exp.Boolean | exp.Null):
                 raise HeadraceError("INVALID_POLICY", "The arguments of a row filter or mask are columns or literals.")
-        policy = Policy(function=function.name, arguments=spec.arguments, type=column and type_sql(column.dataType))
+        masked_type = type_sql(column.dataType) if column else None
+        policy = Policy(function=function.name, arguments=spec.arguments, type=masked_type)
     if column is None:
         entry = entry.having(row_filter=policy)
     else:

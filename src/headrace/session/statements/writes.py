@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from pyspark.sql.connect.proto import Relation
-from pyspark.sql.types import StructType
+from pyspark.sql.types import NumericType, StructField, StructType
 from sqlglot import exp
 
 from headrace.errors import HeadraceError
@@ -77,10 +77,16 @@ def _named(rows: Relation, names: tuple[str, ...], definition: Definition, conte
         which = "TOO_MANY" if len(schema) > len(names) else "NOT_ENOUGH"
         message = f"{len(names)} columns are to be filled ({', '.join(names)}), but the rows have {len(schema)}."
         raise HeadraceError(f"INSERT_COLUMN_ARITY_MISMATCH.{which}_DATA_COLUMNS", message)
-    listed = Definition(StructType([definition.column(name) for name in names]))
+    listed = Definition(StructType(list(map(_as_given, map(definition.column, names), schema.fields))))
     check_distinct_names(listed.schema)
     positions = {name: index for index, name in enumerate(listed.schema.names)}
     return conformed(rows, schema, listed, positions, structs_by_name=False)
+
+
+def _as_given(column: StructField, given: StructField) -> StructField:
+    """Numbers are left for the write to cast, which tells its own overflow from the query's."""
+    are_numbers = all(isinstance(field.dataType, NumericType) for field in (column, given))
+    return StructField(column.name, given.dataType) if are_numbers else column
 
 
 def _with_defaults(query: exp.Expr, names: tuple[str, ...], definition: Definition) -> tuple[exp.Expr, list[str]]:
