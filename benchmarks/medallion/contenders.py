@@ -19,6 +19,9 @@ from deltalake import DeltaTable
 from benchmarks.medallion.measuring import Command
 from headrace.engine.spark_install import require_java, spark_installation
 
+#: Where the files arrive in a contender's folder.
+LANDING = "home/volumes/main/raw/in"
+
 _SOURCES = Path(__file__).with_name("sources")
 _HEADRACE = Path(sys.executable).with_name("headrace")
 
@@ -36,11 +39,12 @@ class Contender:
     #: From the landing folder and the contender's own folder.
     prepare: Callable[[Path, Path], Command]
     answer: Callable[[Path], Answer]
+    #: Whether a second run loads only what is new.
+    remembers: bool = False
 
 
-def _prepare_headrace(landing: Path, folder: Path) -> Command:
+def _prepare_headrace(_landing: Path, folder: Path) -> Command:
     shutil.copytree(_SOURCES / "headrace", folder / "pipeline")
-    shutil.copytree(landing, folder / "home/volumes/main/raw/in", copy_function=os.link)
     return Command([_HEADRACE, "run", "pipeline"], _headrace_variables(folder))
 
 
@@ -117,8 +121,8 @@ def _gold(rows: list[dict[str, Any]]) -> tuple[tuple[str, ...], ...]:
 
 
 CONTENDERS = {
-    "headrace": Contender(_prepare_headrace, _headrace_answer),
-    "spark": Contender(_prepare_spark, _delta_answer),
+    "headrace": Contender(_prepare_headrace, _headrace_answer, remembers=True),
+    "spark": Contender(_prepare_spark, _delta_answer, remembers=True),
     "sail": Contender(partial(_prepare_script, "on_sail.py"), _delta_answer),
     "duckdb": Contender(partial(_prepare_script, "on_duckdb.py"), _parquet_answer),
 }
