@@ -164,6 +164,22 @@ def test_a_file_run_on_its_own_takes_debug_values(bench):
     assert (run.log, run.values) == ("2\n", {})
 
 
+def test_a_process_that_was_forked_ahead_and_killed_costs_no_task(bench):
+    server, task = map(
+        int, bench.run_cells("import os\ndbutils.notebook.exit(f'{os.getppid()} {os.getpid()}')").output.split()
+    )
+
+    def spares():
+        return [child.pid for child in psutil.Process(server).children() if child.pid != task]
+
+    wait_until(lambda: len(spares()) == 1)
+    [spare] = spares()
+    os.kill(spare, signal.SIGKILL)
+    wait_until(lambda: not psutil.pid_exists(spare))
+
+    assert bench.run_cells("dbutils.notebook.exit('again')").output == "again"
+
+
 def test_a_lost_server_fails_its_tasks_and_is_replaced(tmp_path):
     with Workers() as workers:
         bench = Bench(workers, tmp_path)
