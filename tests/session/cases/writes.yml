@@ -240,3 +240,9 @@ options of DataFrames reach a table under any spelling of its name:
       spark.sql("SELECT 4 n, 'c' p, 9 extra").write.save("/Volumes/main/default/v/st", mode="append", mergeSchema=True)
       spark.read.options(readChangeFeed=True, startingVersion=2).table("st").select("n", "extra", "_change_type")
     rows: [[2, null, delete], [3, null, insert], [4, 9, insert]]
+
+an append takes narrower integers and refuses wider ones:
+  - CREATE TABLE t (small INT, large BIGINT)
+  - py: spark.sql("SELECT 1Y AS small, 2 AS large").write.mode("append").saveAsTable("t")
+  - {py: "spark.sql('SELECT 1L AS small').write.mode('append').saveAsTable('t')", error: DELTA_FAILED_TO_MERGE_FIELDS}
+  - {sql: SELECT * FROM t, rows: [[1, 2]]}

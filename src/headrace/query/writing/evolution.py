@@ -58,6 +58,8 @@ def fitted(definition: Definition, schema: t.StructType, *, may_grow: bool, cast
             return rows
         if casts or rows in (table, t.NullType()):
             return table
+        if table == t.LongType() and rows in _SMALL_INTEGERS:
+            return table
         if table in _SMALL_INTEGERS and rows in _SMALL_INTEGERS:
             wider = max(table, rows, key=_SMALL_INTEGERS.index)
             if may_grow or wider == table:
