@@ -22,7 +22,7 @@ from headrace.views.circuit import is_comparable, is_storable
 from headrace.views.shapes import Shapes
 from headrace.views.source_changes import SourceChange
 from headrace.views.state import State
-from headrace.views.workbench import WEIGHT, Kept, Match, Workbench, having_weight, one_by_one, weighing
+from headrace.views.workbench import WEIGHT, Kept, Match, Workbench, having_weight, net, one_by_one, weighing
 
 #: Up to this many groups, merging all of them is quicker than picking out those that changed.
 _FEW_GROUPS = 50_000
@@ -162,7 +162,9 @@ class Evaluator:
         partials = _partials(aggregate, delta, schema)
         if sum(file.rows(self._table) for file in files) <= _FEW_GROUPS:
             self.after[node.name] = self._store(node, _merged(aggregate, [self._read(node, files), partials], schema))
-            return self._of_files(node, partial(self._read, node), self.after[node.name], files)
+            both = self._of_files(node, partial(self._read, node), self.after[node.name], files)
+            # No group is there twice, so the weights stay 1 or -1; nothing above is computed for untouched groups.
+            return replace(both, rows=net(both.rows, node.columns)) if both else None
         if not (kept := self._bench.keep(partials, schema)):
             return None
         return self._replace(node, Match(kept, keyed.keys), lambda old: _merged(aggregate, [old, kept.rows], schema))

@@ -31,7 +31,7 @@ WEIGHT = "__headrace_weight"
 _FILE, _COPY = "__headrace_file", "__headrace_copy"
 _FILES_PER_QUERY = 200
 #: Up to this many bytes, rewriting every file is quicker than a query to find the ones that matter.
-_FEW_BYTES = 256 << 10
+_FEW_BYTES = 1 << 20
 _FEW_VALUES = 50
 
 
