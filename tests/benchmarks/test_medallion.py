@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.medallion.racing import FIRST, race, require_agreement
-from benchmarks.medallion.report import report
 from benchmarks.medallion.contenders import Answer
 from benchmarks.medallion.measuring import Cost
+from benchmarks.medallion.racing import FIRST, race, require_agreement
+from benchmarks.medallion.report import report
 
 ANSWER = Answer(10, 9, (("US", "2024-01-01", "9", "500"),))
 
