@@ -5,6 +5,8 @@ import subprocess
 import time
 from contextlib import contextmanager
 
+from confluent_kafka import KafkaException
+from confluent_kafka.admin import AdminClient
 from filelock import FileLock
 
 from headrace.engine.spark_install import require_java, spark_installation
@@ -29,6 +31,9 @@ def running_broker(folder):
             'org.apache.kafka.common.security.plain.PlainLoginModule required user_test="test-secret";'
         ),
         "log.dirs": folder / "logs",
+        # A busy machine is no failed node.
+        "initial.broker.registration.timeout.ms": _START_SECONDS * 1000,
+        "broker.session.timeout.ms": _START_SECONDS * 1000,
         "log.retention.ms": -1,
         "offsets.topic.replication.factor": 1,
         "offsets.topic.num.partitions": 1,
@@ -47,8 +52,8 @@ def running_broker(folder):
     ):
         try:
             deadline = time.monotonic() + _START_SECONDS
-            while not _accepts(plain):
-                assert broker.poll() is None and time.monotonic() < deadline, log.read_text()
+            while not _serves(plain):
+                assert broker.poll() is None and time.monotonic() < deadline, (broker.poll(), log.read_text())
                 time.sleep(0.2)
             yield plain, secured
         finally:
@@ -87,7 +92,10 @@ def _free_addresses(count):
     return addresses
 
 
-def _accepts(address):
-    host, port = address.split(":")
-    with socket.socket() as probe:
-        return probe.connect_ex((host, int(port))) == 0
+def _serves(address):
+    """An open port is not enough: the broker listens before it has joined its cluster."""
+    client = AdminClient({"bootstrap.servers": address, "enable.metrics.push": False, "log_level": 0})
+    try:
+        return bool(client.list_topics(timeout=2).brokers)
+    except KafkaException:
+        return False
