@@ -1,10 +1,14 @@
 """A fresh home and a session on it. HEADRACE_ENGINE chooses the engine, so that CI can repeat tests on Spark."""
 
 import os
+import sys
 
 import pytest
 
 from headrace.home import Home
+
+# PySpark takes a main module without a file, as in pytest-xdist's workers, for its own doctests, and exits.
+vars(sys.modules["__main__"]).setdefault("__file__", pytest.__file__)
 
 
 @pytest.fixture
