@@ -80,8 +80,6 @@ def _joined(rows: Relation, owner: exp.Expr, scope: Scope, lower_query: LowerQue
             join_condition=written(condition) if condition else None,
             using_columns=using,
         )
-        for side in (node.left, node.right) if using else ():
-            relations.identify(side)  # Only so can the embedded engine reach one side's own copy of a USING column.
         rows = scope.with_subqueries(Relation(join=node))
     return rows
 

@@ -14,6 +14,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from headrace.plans import relations, walk
 from headrace.plans.expressions import Expression, literal
+from headrace.plans.relations import identify
 from headrace.query import marks
 from headrace.query.file_reads import declared_schema
 from headrace.query.mends import frame_terms
@@ -197,6 +198,9 @@ def _rearranged(node: Relation, inputs: Sequence[Scope]) -> Scope | None:
             if using:
                 # The merged key lasts through later steps, so it serves for each side that it equals.
                 kind = node.join.join_type
+                for plan in (node, node.join.left, node.join.right):
+                    if not plan.common.HasField("plan_id"):
+                        identify(plan)
                 left = by_plan(left, using, (node if kind in _KEYED_BY_LEFT else node.join.left).common.plan_id)
                 right = by_plan(right, using, (node if kind in _KEYED_BY_RIGHT else node.join.right).common.plan_id)
             return joined(left, _NO_COLUMNS if node.join.join_type in _ONE_SIDED else right, using)
