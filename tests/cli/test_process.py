@@ -28,6 +28,8 @@ def project(tmp_path, monkeypatch):
 
 def test_a_terminal_gets_live_progress_and_a_task_s_text_as_it_is(project):
     (project / "databricks.yml").write_text(BUNDLE)
+    with (project / "talk.py").open("a") as script:
+        script.write("import os, time\nwhile not os.path.exists('seen'):\n    time.sleep(0.02)\n")
     screen, keyboard = pty.openpty()
     variables = {"PATH": os.environ["PATH"], "TERM": "xterm"}
     with subprocess.Popen([*HEADRACE, "run", "j"], stdout=keyboard, stderr=keyboard, env=variables) as process:
@@ -36,6 +38,8 @@ def test_a_terminal_gets_live_progress_and_a_task_s_text_as_it_is(project):
         with suppress(OSError):  # How Linux says that the far end has closed.
             while data := os.read(screen, 65536):
                 shown += data
+                if b"running" in shown:
+                    (project / "seen").touch()
     os.close(screen)
     assert process.returncode == 0
     for text in ("\x1b[36mrunning", "[red]café[/red]", "\x1b[32mSUCCESS"):
