@@ -74,13 +74,12 @@ def _prepare_spark(landing: Path, folder: Path) -> Command:
     }
     (folder / "spark-pipeline.yml").write_text(json.dumps(specification))
     cores = str(os.cpu_count())
-    settings = installation.delta_settings | {
+    settings = {
         # Without Hive's metastore, Spark forgets its tables between runs.
         "spark.sql.catalogImplementation": "hive",
         "spark.sql.warehouse.dir": str(folder),
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.shuffle.partitions": cores,
-        "spark.databricks.delta.snapshotPartitions": "1",
         "spark.driver.memory": "4g",
         "spark.ui.enabled": "false",
         "spark.connect.grpc.binding.address": "127.0.0.1",
@@ -92,12 +91,7 @@ def _prepare_spark(landing: Path, folder: Path) -> Command:
         "PYSPARK_PYTHON": str(installation.python),
         "PYSPARK_DRIVER_PYTHON": str(installation.python),
     }
-    programs = installation.python.parent
-    # Spark fetches Delta's jars as it starts; an empty script gets that done before the clock runs.
-    (folder / "fetch_jars.py").touch()
-    fetch: list[str | Path] = [programs / "spark-submit", "fetch_jars.py"]
-    subprocess.run(fetch, cwd=folder, env=os.environ | variables, check=True, capture_output=True)
-    return Command([programs / "spark-pipelines", "run"], variables)
+    return Command([installation.python.with_name("spark-pipelines"), "run"], variables)
 
 
 def _prepare_script(name: str, landing: Path, _folder: Path) -> Command:
@@ -106,6 +100,10 @@ def _prepare_script(name: str, landing: Path, _folder: Path) -> Command:
 
 def _delta_answer(folder: Path) -> Answer:
     return _answer(lambda table: DeltaTable(folder / table).to_pyarrow_dataset())
+
+
+def _spark_answer(folder: Path) -> Answer:
+    return _answer(lambda table: pyarrow.dataset.dataset(folder / table))
 
 
 def _parquet_answer(folder: Path) -> Answer:
@@ -122,7 +120,7 @@ def _gold(rows: list[dict[str, Any]]) -> tuple[tuple[str, ...], ...]:
 
 CONTENDERS = {
     "headrace": Contender(_prepare_headrace, _headrace_answer, remembers=True),
-    "spark": Contender(_prepare_spark, _delta_answer, remembers=True),
+    "spark": Contender(_prepare_spark, _spark_answer, remembers=True),
     "sail": Contender(partial(_prepare_script, "on_sail.py"), _delta_answer),
     "duckdb": Contender(partial(_prepare_script, "on_duckdb.py"), _parquet_answer),
 }

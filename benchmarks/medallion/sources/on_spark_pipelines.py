@@ -8,12 +8,12 @@ SCHEMA = "order_id BIGINT, customer_id BIGINT, country STRING, ordered_at STRING
 LANDING = str(spark.conf.get("medallion.landing"))
 
 
-@dp.table(format="delta")  # type: ignore[call-overload, untyped-decorator]
+@dp.table  # type: ignore[arg-type]
 def bronze() -> DataFrame:
     return spark.readStream.schema(SCHEMA).json(LANDING)
 
 
-@dp.table(format="delta")  # type: ignore[call-overload, untyped-decorator]
+@dp.table  # type: ignore[arg-type]
 def silver() -> DataFrame:
     valid = spark.readStream.table("bronze").where("customer_id IS NOT NULL AND cents > 0")
     return valid.selectExpr(
@@ -25,6 +25,6 @@ def silver() -> DataFrame:
     )
 
 
-@dp.materialized_view(format="delta")  # type: ignore[call-overload, untyped-decorator]
+@dp.materialized_view  # type: ignore[arg-type]
 def gold() -> DataFrame:
     return spark.sql("SELECT country, day, count(*) AS orders, sum(revenue) AS revenue FROM silver GROUP BY ALL")
