@@ -79,6 +79,46 @@ def test_any_batching_and_any_cut_give_the_same_rows_and_quarantine(seed, update
     assert [event["state"] for event in logged(rows, "t", "update_progress")].count("CANCELED") == 3
 
 
+def test_a_full_refresh_lands_in_one_commit_or_not_at_all(update_of, land, rows, home):
+    source = f"""
+    CREATE STREAMING TABLE t (CONSTRAINT early EXPECT (id < 9) ON VIOLATION FAIL UPDATE);
+    CREATE FLOW first AS INSERT ONCE INTO t BY NAME SELECT 0 AS id;
+    CREATE FLOW rest AS INSERT INTO t BY NAME SELECT id FROM {FILES};
+    CREATE STREAMING TABLE passing AS SELECT id FROM STREAM t WITH (SKIPCHANGECOMMITS);
+    """
+    full = UpdateRequest(full_refresh=("t",))
+    land({"id": 1})
+    assert not update_of(source).run()
+    land({"id": 2})
+    land({"id": 9})
+    history = rows("DESCRIBE HISTORY t")
+    assert update_of(source, request=full).run()
+    assert rows("DESCRIBE HISTORY t") == history
+    (home.volumes / "main/raw/in/002.json").unlink()
+    assert not update_of(source, request=full).run()
+    assert not update_of(source).run()
+    assert len(rows("DESCRIBE HISTORY t")) == len(history) + 1
+    assert rows("SELECT id FROM t ORDER BY id") == [(0,), (1,), (2,)]
+    assert rows("SELECT id FROM passing ORDER BY id") == [(0,), (0,), (1,), (1,), (2,)]
+    assert not list(home.tables.rglob("_draft"))
+
+
+def test_a_full_refresh_replaces_the_events_that_auto_cdc_remembers(update_of, land, rows, home):
+    source = f"""
+    CREATE STREAMING TABLE t FLOW AUTO CDC FROM {FILES.replace("n INT", "n INT, v STRING")} KEYS (id) SEQUENCE BY n
+    """
+    land({"id": 1, "n": 9})
+    assert not update_of(source).run()
+    for key in (2, 3, 4):
+        land({"id": key, "n": 5, "v": "refreshed"})
+    land({"id": 5, "n": 5, "v": "refreshed"})
+    (home.volumes / "main/raw/in/000.json").write_text('{"id": 1, "n": 1}')
+    assert not update_of(source, request=UpdateRequest(full_refresh_all=True)).run()
+    land({"id": 1, "n": 2, "v": "newer"}, {"id": 2, "n": 4, "v": "late"}, {"id": 5, "n": 5, "v": "tie"})
+    assert not update_of(source).run()
+    assert rows("SELECT id, v FROM t WHERE id IN (1, 2, 5) ORDER BY id") == [(1, "newer"), (2, "refreshed"), (5, "tie")]
+
+
 def test_a_continuous_update_goes_on_alone_until_it_is_stopped(update_of, land, rows):
     source = f"""
     CREATE STREAMING TABLE t AS SELECT id FROM {FILES};

@@ -113,18 +113,29 @@ def test_an_event_may_list_the_columns_that_it_writes(bench):
     assert bench.rows() == [[1, "pro", None]]
 
 
-def test_a_write_that_does_not_commit_leaves_no_memory_and_a_refresh_forgets(bench):
+def test_a_write_that_does_not_commit_leaves_no_memory(bench):
     apply(bench, [(1, 5, "U", "free", None)])
     with writing(bench.context, ("out",)) as write:
         cdc.apply_changes(write, relations.rows(EVENT, [(1, 9, "D", None, None)]), cdc.Spec(**BASE))
     apply(bench, [(1, 6, "U", "pro", None)])
     assert bench.rows() == [[1, "pro", None]]
-    with writing(bench.context, ("out",)) as write:
-        write.transaction.remove(write.transaction.files)
-        cdc.forget(write)
-        write.commit("TRUNCATE")
-    apply(bench, [(1, 1, "U", "old", None)])
-    assert bench.rows() == [[1, "old", None]]
+
+
+def test_new_events_continue_a_history_that_statements_have_edited(bench, session):
+    apply(bench, [(1, 1, "U", "erased", None), (2, 1, "U", "free", "Oslo")], scd_type=2)
+    session.execute("DELETE FROM out WHERE id = 1")
+    session.execute("UPDATE out SET city = 'hidden'")
+    session.execute("INSERT INTO out VALUES (3, 'own', NULL, 1, NULL), (4, 'own', NULL, 1, NULL)")
+    apply(bench, [(key, 2, "U", "pro", None) for key in (1, 2, 3)], scd_type=2)
+    apply(bench, [(4, 3, "D", None, None)], scd_type=2)
+    assert bench.rows() == in_order(
+        [
+            *([key, "pro", None, 2, None] for key in (1, 2, 3)),
+            [2, "free", "hidden", 1, 2],
+            [3, "own", None, 1, 2],
+            [4, "own", None, 1, 3],
+        ]
+    )
 
 
 def test_bad_events_and_flows_are_named_and_change_nothing(bench):

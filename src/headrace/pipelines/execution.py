@@ -14,7 +14,7 @@ from headrace.events import Event
 from headrace.events.updates import TableEnded, TableStarted
 from headrace.files import NewColumnsFound
 from headrace.lake import quarantine
-from headrace.pipelines import retries, storage
+from headrace.pipelines import rebuilding, retries, storage
 from headrace.pipelines.declarations import Role
 from headrace.pipelines.event_log import EventLog
 from headrace.pipelines.flows import FlowRun
@@ -117,7 +117,7 @@ class Execution:
                 report.status("SKIPPED", "A flow that it waits for has failed.")
                 continue
             try:
-                self._run_flow(node, flow, report)
+                self._run_flow(node, flow, report, ends_table=flow is node.flows[-1] and not failures)
             except Exception as error:
                 failures.append(Failure(node.dotted, error, problem_of(error, flow.flow.place, self.project_root)))
                 failed_flows.add(flow.name)
@@ -132,7 +132,7 @@ class Execution:
         self.log.flush()
         return not failures
 
-    def _run_flow(self, node: Node, flow: ResolvedFlow, report: FlowReport) -> None:
+    def _run_flow(self, node: Node, flow: ResolvedFlow, report: FlowReport, *, ends_table: bool) -> None:
         totals, is_quiet = self._totals[node.name], node.name in self._quiet
         commits, failures, afresh = totals.commits, 0, flow.has_failed
         restarts: set[str] = set()
@@ -159,6 +159,8 @@ class Execution:
                 if self.stop.wait(retries.backoff(failures)):
                     raise
         flow.has_failed = False
+        if node.draft and ends_table and not self.stop.is_set():
+            rebuilding.finish(self.bench.context_of(flow.flow), node, self.bench.pipeline_id)
         if self.keeps_dropped and not is_quiet and node.role.is_table:
             quarantine.begin(find_table(self.bench.context_of(flow.flow), node.stored_name, "MODIFY").path)
         if not is_quiet or totals.commits > commits:
@@ -170,7 +172,8 @@ class Execution:
         if node.is_reset:
             self._totals[node.name].technique = Technique.COMPLETE_RECOMPUTE
         if node.role == Role.STREAMING_TABLE:
-            storage.set_up(self.bench.context_of(flow.flow), node, self.bench.pipeline_id)
+            set_up = rebuilding.begin if node.is_reset and node.snapshot else storage.set_up
+            set_up(self.bench.context_of(flow.flow), node, self.bench.pipeline_id)
         elif node.is_reset:
             storage.reset_sink(node)
         node.is_set_up = True

@@ -26,7 +26,7 @@ from headrace.query.writing.save import save_options
 from headrace.query.writing.table_write import TableWrite, writing
 from headrace.streams import FunctionSink, KafkaSink, Progress, TableSink, cdc, run_available, stored_schemas
 from headrace.streams.frames import frame_of
-from headrace.streams.sinks import Sink
+from headrace.streams.sinks import Sink, writing_draft
 from headrace.views import Technique, refresh
 
 _OUTPUT, _UPSERTED = "num_output_rows", "num_upserted_rows"
@@ -114,8 +114,7 @@ class FlowRun:
     def _stream(self) -> None:
         node, context = self.node, self._context
         stream = replace(node.stream(self.flow), taps=self._audit.taps(self.flow.built))
-        sink = self._sink() if node.dataset.sink else TableSink(node.stored_name, self.bench.pipeline_id, self._load)
-        for progress in run_available(context, stream, sink, self.stop):
+        for progress in run_available(context, stream, self._sink(), self.stop):
             counts = (
                 progress.result
                 if node.role != Role.SINK
@@ -138,7 +137,9 @@ class FlowRun:
     def _snapshots(self, *, afresh: bool) -> None:
         """The first snapshot is the one that the analysis was given."""
         if afresh or self.flow.built.is_curious or self.is_quiet:
-            self._build(cdc.snapshot_version(find_table(self._context, self.node.stored_name, "SELECT").latest()))
+            draft = self.node.draft
+            table = draft.table if draft else find_table(self._context, self.node.stored_name, "SELECT")
+            self._build(cdc.snapshot_version(table.latest()))
         while self.flow.built.rows is not None and not self.stop.is_set():
             with self._writing() as write:
                 counts = self._load(write, self._instrumented())
@@ -170,8 +171,9 @@ class FlowRun:
         return counts
 
     def _sink(self) -> Sink:
-        sink, bench = self.node.dataset.sink, self.bench
-        assert sink is not None
+        sink, bench, draft = self.node.dataset.sink, self.bench, self.node.draft
+        if sink is None:
+            return TableSink(self.node.stored_name, bench.pipeline_id, self._load, draft=draft.table if draft else None)
         if function := sink.function:
 
             def call(rows: Relation, batch_id: int) -> None:
@@ -187,6 +189,8 @@ class FlowRun:
         return TableSink(name, how=save_options(self._context, options, overwrite=False))
 
     def _writing(self) -> AbstractContextManager[TableWrite]:
+        if draft := self.node.draft:
+            return writing_draft(self._context, draft.table)
         return writing(self._context, self.node.stored_name, pipeline=self.bench.pipeline_id)
 
     def _commit(self, write: TableWrite) -> None:

@@ -14,6 +14,7 @@ from headrace.lake.snapshot import Snapshot
 from headrace.pipelines.declarations import Dataset, Flow, Role
 from headrace.pipelines.queries import Built
 from headrace.plans.names import Name
+from headrace.query.tables import Table
 from headrace.streams.model import Mode, Stream
 from headrace.views import Technique
 
@@ -44,6 +45,14 @@ class ResolvedFlow:
         return Technique.GROUP_AGGREGATE if self.is_complete else Technique.APPEND_ONLY
 
 
+@dataclass(frozen=True)
+class Draft:
+    """What the flows write to during a full refresh."""
+
+    table: Table
+    generation: int
+
+
 @dataclass
 class Node:
     dataset: Dataset
@@ -66,6 +75,7 @@ class Node:
     definition: Definition | None = None
     #: Under it, each flow has a folder.
     checkpoints: Path = Path()
+    draft: Draft | None = None
 
     @property
     def name(self) -> Name:

@@ -58,7 +58,7 @@ def table_ended(node: Node, totals: Totals, error: str | None = None) -> TableEn
         None if is_idle else totals.technique.value,
         totals.reason,
         not is_idle and totals.technique != Technique.COMPLETE_RECOMPUTE,
-        totals.rows,
+        0 if node.draft else totals.rows,
         {} if is_idle else expectations,
         totals.seconds,
         error,

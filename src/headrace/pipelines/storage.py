@@ -26,16 +26,18 @@ from headrace.query.binding.table_functions import EVENT_LOG
 from headrace.query.context import QueryContext
 from headrace.query.writing.specs import entry_with
 from headrace.query.writing.table_write import TableWrite, writing
-from headrace.streams import cdc, reset
+from headrace.streams import reset
 
-#: The marker whose number is the version at which the table was last emptied.
-_GENERATION = "headrace.generation"
+#: The marker whose number changes with each full refresh.
+GENERATION = "headrace.generation"
+#: In a table's folder, while a full refresh runs.
+DRAFT = "_draft"
 
 
-def checkpoints_of(home: Home, pipeline: str, name: Name, snapshot: Snapshot | None) -> Path:
-    """A table that is dropped or emptied has, by that very commit, no checkpoints. A sink has no snapshot."""
-    generation = f"{snapshot.id}-{snapshot.marker(_GENERATION) or 0}" if snapshot else "none"
-    return home.checkpoints / "pipelines" / pipeline / folder_name(name) / generation
+def checkpoints_of(home: Home, pipeline: str, name: Name, snapshot: Snapshot | None, generation: int = 0) -> Path:
+    """A table that is dropped or fully refreshed has, by that very commit, others. A sink has no snapshot."""
+    folder = f"{snapshot.id}-{generation or snapshot.marker(GENERATION) or 0}" if snapshot else "none"
+    return home.checkpoints / "pipelines" / pipeline / folder_name(name) / folder
 
 
 def check_ownership(entry: Entry | None, role: Role, pipeline: str) -> None:
@@ -69,32 +71,33 @@ def make_schema(context: QueryContext, node: Node) -> None:
 
 
 def set_up(context: QueryContext, node: Node, pipeline: str) -> None:
-    """Makes a streaming table as it is declared, or empties it, in at most one commit."""
+    """Makes a streaming table as it is declared, in at most one commit. It keeps its rows."""
     wanted, old = node.definition, node.snapshot
     assert wanted is not None
-    if old and node.entry and not node.is_reset:
+    if old and node.entry:
         quarantine.sweep(old)
         if old.definition == wanted and described(context, node, pipeline, node.entry, wanted) == node.entry:
+            _discard_leftovers(node, old)
             return
     make_schema(context, node)
     with writing(context, node.stored_name, may_create=True, pipeline=pipeline) as write:
-        assert write.entry is not None
-        check_ownership(write.entry if write.is_listed else None, node.role, pipeline)
-        if write.snapshot and node.is_reset:
-            _empty(write)
-        write.transaction.define(
-            continued(write.definition, wanted) if write.snapshot and not node.is_reset else wanted
-        )
-        entry, was_listed = described(context, node, pipeline, write.entry, write.definition), write.is_listed
-        write.entry = entry
-        write.commit("CREATE TABLE" if not write.snapshot else "FULL REFRESH" if node.is_reset else "SET UP TABLE")
-        if was_listed and entry != write.table.entry:
-            context.catalog.change(Family.TABLE, entry.name, lambda e: described(context, node, pipeline, e, wanted))
-        node.entry, node.snapshot, node.is_reset = entry, write.table.latest(), False
+        write.transaction.define(continued(write.definition, wanted) if write.snapshot else wanted)
+        commit_described(write, node, pipeline, "SET UP TABLE" if write.snapshot else "CREATE TABLE")
+
+
+def commit_described(write: TableWrite, node: Node, pipeline: str, operation: str) -> None:
+    """Commits a streaming table's definition, and brings the catalog and the node in line with it."""
+    context, definition, was_listed = write.context, write.definition, write.is_listed
+    assert write.entry is not None
+    check_ownership(write.entry if was_listed else None, node.role, pipeline)
+    entry = write.entry = described(context, node, pipeline, write.entry, definition)
+    write.commit(operation)
+    if was_listed and entry != write.table.entry:
+        context.catalog.change(Family.TABLE, entry.name, lambda e: described(context, node, pipeline, e, definition))
+    node.entry, node.snapshot, node.is_reset = entry, write.table.latest(), False
     node.definition = node.snapshot.definition
     node.checkpoints = checkpoints_of(context.home, pipeline, node.name, node.snapshot)
-    for earlier in set(node.checkpoints.parent.glob("*")) - {node.checkpoints}:
-        shutil.rmtree(earlier, ignore_errors=True)
+    _discard_leftovers(node, node.snapshot)
 
 
 def reset_sink(node: Node) -> None:
@@ -144,11 +147,7 @@ def retire(context: QueryContext, pipeline: str, declared: Iterable[Name], *, dr
     return [entry for entry in inactive if entry.name[0] != PRIVATE_CATALOG]
 
 
-def _empty(write: TableWrite) -> None:
-    assert write.snapshot is not None
-    version = write.snapshot.version + 1
-    write.transaction.remove(write.transaction.files)
-    write.transaction.mark(_GENERATION, version)
-    cdc.forget(write)
-    if quarantine.is_kept(write.table.path):
-        quarantine.open_version(write.table.path, version, afresh=True)
+def _discard_leftovers(node: Node, snapshot: Snapshot) -> None:
+    """Of a table that was dropped, and of full refreshes, finished or not."""
+    for folder in {snapshot.path / DRAFT, *node.checkpoints.parent.glob("*")} - {node.checkpoints}:
+        shutil.rmtree(folder, ignore_errors=True)

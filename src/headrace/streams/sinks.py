@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from pyspark.sql.connect.proto import Relation
@@ -14,7 +15,7 @@ from headrace.lake.features import stored_properties
 from headrace.lake.snapshot import Snapshot, find_snapshot
 from headrace.plans.names import Name
 from headrace.query.context import QueryContext
-from headrace.query.tables import find_table, is_path
+from headrace.query.tables import Table, find_table, is_path
 from headrace.query.writing.compact import compact_if_due
 from headrace.query.writing.save import Save, add_rows
 from headrace.query.writing.table_write import TableWrite, writing
@@ -53,9 +54,15 @@ class TableSink(Sink):
     #: These two are for a table that the sink has to create.
     location: str | None = None
     properties: Mapping[str, str] = field(default_factory=dict)
+    #: It takes the batches in the table's stead.
+    draft: Table | None = None
 
     def write(self, context: QueryContext, batch: Batch) -> Written:
-        with writing(context, self.name, may_create=True, location=self.location, pipeline=self.pipeline) as write:
+        with (
+            writing_draft(context, self.draft)
+            if self.draft
+            else writing(context, self.name, may_create=True, location=self.location, pipeline=self.pipeline)
+        ) as write:
             transaction = write.transaction
             if _has_marker(write.snapshot, batch.stream_id, batch.id):
                 message = (
@@ -84,6 +91,8 @@ class TableSink(Sink):
         return context.catalog.find(Family.TABLE, context.complete(self.name)) is None
 
     def _snapshot(self, context: QueryContext) -> Snapshot | None:
+        if self.draft:
+            return self.draft.latest()
         name = self.name
         if not is_path(name) and not context.catalog.find(Family.TABLE, name := context.complete(name)):
             if not self.location:
@@ -100,6 +109,16 @@ class FunctionSink(Sink):
 
     def write(self, context: QueryContext, batch: Batch) -> Written:
         return Written(result=self.function(batch.rows, batch.id))
+
+
+@contextmanager
+def writing_draft(context: QueryContext, draft: Table) -> Iterator[TableWrite]:
+    """Only its maker knows of a draft, so it needs no lock."""
+    write = TableWrite(context, draft, find_snapshot(draft.path), is_listed=True)
+    try:
+        yield write
+    finally:
+        write.tidy()
 
 
 def _has_marker(snapshot: Snapshot | None, stream_id: str, batch_id: int) -> bool:

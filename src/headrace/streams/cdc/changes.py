@@ -22,7 +22,7 @@ from headrace.query.execute import collect, prepare, schema_of
 from headrace.query.writing.table_write import TableWrite
 from headrace.streams.cdc import target
 from headrace.streams.cdc.events import ARRIVAL, BATCH, DELETE, KIND, SEQUENCE, TRUNCATE, UPSERT, WRITES, Events
-from headrace.streams.cdc.memory import Memory, event_files, next_version, recall, remember
+from headrace.streams.cdc.memory import Memory, event_files, has_foreign_rows, next_version, recall, remember
 from headrace.streams.cdc.spec import END, START, Applied, Columns, Spec, invalid
 from headrace.streams.row_files import Files, RowFiles, matching, slices
 
@@ -48,7 +48,7 @@ def apply_changes(write: TableWrite, rows: Relation, spec: Spec) -> Applied:
     schema = target.target_schema(context, context.engine.schema(rows), spec)
     target.define(write, schema)
     events = _plan_events(write, rows, schema, spec, memory)
-    given = _as_events(write, rows, events)
+    given = _as_events(write, rows, events, next_version(write) + memory.drafted)
     stored = schema_of(given, context)
     new_files = store.write(given)
     if not new_files:
@@ -65,25 +65,49 @@ def apply_changes(write: TableWrite, rows: Relation, spec: Spec) -> Applied:
     names = [*events.keys, *(field.name for field in events.payload), *[START, END] * (spec.scd_type == 2)]
     touched = sum(new_files.values()) + sum(memory.events.values()) * bool(summary.truncates)
     parts, found = slices(touched, map(e.column, events.keys)), []
-    scratch = RowFiles(context, write.new_folder())
+    scratch, files = RowFiles(context, write.new_folder()), target.live_files(write, events.keys[0], summary.bounds)
+    memory.is_edited = spec.scd_type == 2 and (memory.is_edited or has_foreign_rows(write))
     for part in parts:
         old = part(earlier) if memory.events else None
         if old is not None and not summary.truncates:
             kept = scratch.write(matching(old, part(new), events.keys, "LEFT_SEMI"))
             old = scratch.read(kept, stored) if kept else None
         if old is None:
-            changed = target.effects(names, events.rows(_in_force(part(new), new_cuts)))
+            known = [events.rows(_in_force(part(new), new_cuts))]
+            changed = target.effects(names, known[0])
         else:
             before = events.rows(_in_force(old, old_cuts))
             after = events.rows(_in_force(r.union([old, part(new)]), new_cuts))
-            put = target.differing(after, before, schema_of(after, context).fields)
-            changed = target.effects(names, put, matching(before, after, identity, "LEFT_ANTI"))
+            compare, known = target.new_versions if spec.scd_type == 2 else target.differing, [before, after]
+            put, gone = (
+                compare(after, before, schema_of(after, context).fields),
+                matching(before, after, identity, "LEFT_ANTI"),
+            )
+            changed = target.effects(names, put, gone, may_end=spec.scd_type == 2)
+        if memory.is_edited and files:
+            ended = _ending_foreign_versions(write.rows(files), known, part(new), events)
+            changed = r.union([changed, target.effects(names, ended, may_end=True)])
         found.append(changed)
-    files = target.live_files(write, events.keys[0], summary.bounds)
     applied = target.apply_effects(write, found, identity, files)
     _add_events(store, memory, new_files, stored, events, new_cuts)
     remember(write, memory)
     return applied
+
+
+def _ending_foreign_versions(stored: Relation, known: list[Relation], new: Relation, events: Events) -> Relation:
+    """A current version that a statement inserted has no event. It ends at its key's first later one."""
+    keys, start = [e.column(key) for key in events.keys], e.cast(e.column(START), events.sequence_type)
+    versions = r.select(r.where(stored, e.call("isnull", e.column(END))), [*keys, e.aliased(start, START)])
+    for rows in known:
+        versions = matching(versions, rows, [*events.keys, START], "LEFT_ANTI")
+    theirs = {f"__headrace_key_{index}": key for index, key in enumerate(keys)}
+    later = r.select(new, [*(e.aliased(key, name) for name, key in theirs.items()), e.column(SEQUENCE)])
+    same = [e.call("==", key, e.column(name)) for name, key in theirs.items()]
+    pairs = r.join(versions, later, e.all_of([*same, e.call(">", e.column(SEQUENCE), e.column(START))]))
+    ends = r.aggregate(pairs, [*keys, e.column(START)], [e.aliased(e.call("min", e.column(SEQUENCE)), END)])
+    return r.with_columns(
+        ends, {target.ONLY_ENDS: e.literal(True)} | {f.name: e.null(f.dataType) for f in events.payload}
+    )
 
 
 def _add_events(
@@ -159,7 +183,7 @@ def _named(memory: Memory, sequence: t.DataType) -> t.DataType:
     return parse_type(memory.rules.setdefault("sequence", type_sql(sequence)))
 
 
-def _as_events(write: TableWrite, rows: Relation, events: Events) -> Relation:
+def _as_events(write: TableWrite, rows: Relation, events: Events, batch: int) -> Relation:
     spec = events.spec
     assert spec.sequence_by is not None
     kind = e.literal(UPSERT)
@@ -172,7 +196,7 @@ def _as_events(write: TableWrite, rows: Relation, events: Events) -> Relation:
         SEQUENCE: e.cast(spec.sequence_by, events.sequence_type),
         KIND: kind,
         WRITES: writes,
-        BATCH: e.cast(e.literal(next_version(write)), t.LongType()),
+        BATCH: e.cast(e.literal(batch), t.LongType()),
         ARRIVAL: e.call("monotonically_increasing_id"),
     }
     # A column of the table that the flow leaves out is NULL, though the source has it.

@@ -11,6 +11,8 @@ from typing import Any
 
 import msgspec
 
+from headrace.lake.changes import changes
+from headrace.lake.snapshot import Snapshot
 from headrace.query.writing.table_write import TableWrite
 from headrace.streams.durable import damaged, read_json, write_json
 from headrace.streams.row_files import RowFiles
@@ -18,6 +20,7 @@ from headrace.streams.row_files import RowFiles
 MARKER = "headrace.cdc"
 
 _FOLDER = "_cdc"
+_EVENTS = Path(_FOLDER, "events")
 
 
 @dataclass
@@ -32,6 +35,10 @@ class Memory:
     truncates: dict[str, int] = field(default_factory=dict)
     #: The last snapshot's version: the name of its type, and its text.
     version: tuple[str, str] | None = None
+    #: Batches are numbered by the table's version plus this, so that they come after those of its draft.
+    drafted: int = 0
+    #: The table may hold versions that no event gave.
+    is_edited: bool = False
 
 
 def recalled(table: Path, number: int | None) -> Memory:
@@ -61,14 +68,26 @@ def remember(write: TableWrite, memory: Memory) -> None:
     event_files(write).sweep([*memory.events, *memory.truncates, *before.events, *before.truncates])
 
 
-def forget(write: TableWrite) -> None:
-    """For the commit that empties the table."""
-    if write.transaction.marker(MARKER) is not None:
-        remember(write, Memory())
+def take_over(write: TableWrite, draft: Snapshot) -> None:
+    """For the commit that replaces the table's rows with the draft's."""
+    if write.transaction.marker(MARKER) is None:
+        return
+    memory, folder = recalled(draft.path, draft.marker(MARKER)), event_files(write).folder
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in (*memory.events, *memory.truncates):
+        (draft.path / _EVENTS / name).rename(folder / name)
+    memory.drafted = draft.version
+    remember(write, memory)
+
+
+def has_foreign_rows(write: TableWrite) -> bool:
+    """Whether a statement has written rows since the last changes were applied."""
+    first = (write.transaction.marker(MARKER) or 0) + 1
+    return any(commit.added for commit in changes(write.table.path, first, next_version(write) - 1))
 
 
 def event_files(write: TableWrite) -> RowFiles:
-    return RowFiles(write.context, write.table.path / _FOLDER / "events")
+    return RowFiles(write.context, write.table.path / _EVENTS)
 
 
 def next_version(write: TableWrite) -> int:

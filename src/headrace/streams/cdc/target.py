@@ -27,7 +27,11 @@ from headrace.streams.cdc.memory import Memory
 from headrace.streams.cdc.spec import END, START, Applied, Spec, invalid
 from headrace.streams.row_files import kept_together, matching
 
+ONLY_ENDS = "__headrace_only_ends"
+
+#: Of an effect. NULL where it only ends a version.
 _GONE = "__headrace_gone"
+_OLD_START, _OLD_END = "__headrace_old_start", "__headrace_old_end"
 _UNORDERED = (t.MapType, t.VariantType)
 
 
@@ -99,10 +103,27 @@ def differing(rows: Relation, others: Relation, columns: Sequence[t.StructField]
     )
 
 
-def effects(names: Sequence[str], put: Relation, gone: Relation | None = None) -> Relation:
-    """The rows to put into the table and those to take out of it, as `apply_effects` takes them."""
-    parts = [(rows, is_gone) for rows, is_gone in ((put, False), (gone, True)) if rows is not None]
-    return r.union([r.select(rows, [*map(e.column, names), e.aliased(e.literal(flag), _GONE)]) for rows, flag in parts])
+def new_versions(rows: Relation, others: Relation, columns: Sequence[t.StructField]) -> Relation:
+    """As `differing`, where the column ONLY_ENDS tells whether one of the others differs only in its end."""
+    values = [comparable(e.column(f.name), f.dataType) for f in columns if f.name != END]
+    ours, theirs = ({f"__headrace_{side}_{n}": v for n, v in enumerate(values)} for side in ("ours", "theirs"))
+    same = e.all_of(e.call("<=>", e.column(a), e.column(b)) for a, b in zip(ours, theirs, strict=True))
+    theirs |= {_OLD_START: e.column(START), _OLD_END: e.column(END)}
+    others = r.select(others, [e.aliased(value, name) for name, value in theirs.items()])
+    both = r.join(r.with_columns(rows, ours), others, same, "LEFT_OUTER")
+    both = r.with_columns(both, {ONLY_ENDS: e.call("isnotnull", e.column(_OLD_START))})
+    is_unchanged = e.call("and", e.column(ONLY_ENDS), e.call("<=>", e.column(END), e.column(_OLD_END)))
+    return r.where(both, e.call("not", is_unchanged))
+
+
+def effects(names: Sequence[str], put: Relation, gone: Relation | None = None, *, may_end: bool = False) -> Relation:
+    """The rows to put into the table and those to take out of it, as `apply_effects` takes them.
+
+    With `may_end`, a row whose ONLY_ENDS holds sets just a version's end. So it undoes no UPDATE or DELETE of a user.
+    """
+    is_put = e.call("when", e.call("not", e.column(ONLY_ENDS)), e.literal(False)) if may_end else e.literal(False)
+    parts = [(rows, is_gone) for rows, is_gone in ((put, is_put), (gone, e.literal(True))) if rows is not None]
+    return r.union([r.select(rows, [*map(e.column, names), e.aliased(flag, _GONE)]) for rows, flag in parts])
 
 
 def live_files(write: TableWrite, key: str | None = None, bounds: tuple[Any, Any] | None = None) -> list[DataFile]:
@@ -128,8 +149,10 @@ def apply_effects(
     same = e.all_of(e.call("<=>", e.column("old", name), e.column("new", name)) for name in identity)
     values = tuple(((name,), e.column("new", name)) for name in schema.names[:-1])
     put = Clause("MATCHED", "UPDATE", assignments=values)
+    end = replace(put, condition=e.call("isnull", is_gone), assignments=(((END,), e.column("new", END)),))
     clauses = [
         Clause("MATCHED", "DELETE", is_gone),
+        *[end] * (START in identity),
         put,
         replace(put, match="NOT MATCHED", action="INSERT", condition=e.call("not", is_gone)),
     ]

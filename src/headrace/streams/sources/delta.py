@@ -27,6 +27,9 @@ from headrace.streams.model import Backlog
 from headrace.streams.sources.base import Position, Reading, Source
 from headrace.streams.sources.tables import streamed_table
 
+#: Such a commit counts as two, as on Databricks: one that deletes every row, and one that appends.
+FULL_REFRESH = "FULL REFRESH"
+
 _FILES_PER_BATCH = 1000
 _REFUSED = ("versionAsOf", "timestampAsOf", "endingVersion", "endingTimestamp", "excludeRegex")
 _START_OVER = "start over with a full refresh or a new checkpoint"
@@ -171,11 +174,12 @@ class DeltaSource(Source):
         flag = self._options.flag
         if self._is_feed:
             return commit.change_files or (*commit.removed, *commit.added)
+        only_deletes = not commit.added or commit.operation == FULL_REFRESH
         if commit.removed and flag("skipChangeCommits"):
-            return ()
-        if not commit.removed or flag("ignoreChanges") or (flag("ignoreDeletes") and not commit.added):
+            return commit.added if only_deletes else ()
+        if not commit.removed or flag("ignoreChanges") or (flag("ignoreDeletes") and only_deletes):
             return commit.added
-        name, what = ("TABLE_IGNORE_CHANGES", "changed") if commit.added else ("IGNORE_DELETE", "deleted")
+        name, what = ("IGNORE_DELETE", "deleted") if only_deletes else ("TABLE_IGNORE_CHANGES", "changed")
         raise HeadraceError(
             f"DELTA_SOURCE_{name}",
             f"Rows of {self._table.shown} were {what} by {commit.operation or 'a commit'} at version {commit.version}, "
