@@ -117,6 +117,27 @@ def test_a_full_refresh_replaces_the_events_that_auto_cdc_remembers(update_of, l
     land({"id": 1, "n": 2, "v": "newer"}, {"id": 2, "n": 4, "v": "late"}, {"id": 5, "n": 5, "v": "tie"})
     assert not update_of(source).run()
     assert rows("SELECT id, v FROM t WHERE id IN (1, 2, 5) ORDER BY id") == [(1, "newer"), (2, "refreshed"), (5, "tie")]
+    assert rows("SELECT v FROM table_changes('t', 0) WHERE _change_type = 'update_postimage' AND id = 1") == [
+        ("newer",)
+    ]
+
+
+@pytest.mark.parametrize("more", ["", "twice INT GENERATED ALWAYS AS (id * 2), CONSTRAINT low EXPECT (twice < 9),"])
+def test_rules_see_the_columns_that_a_flow_leaves_to_the_table(more, update_of, rows):
+    columns = f"id INT, a INT, b INT, {more}" if more else ""
+    source = f"""
+    CREATE STREAMING TABLE t ({columns} CONSTRAINT one EXPECT (a > 0 OR b > 0) ON VIOLATION DROP ROW);
+    CREATE FLOW fa AS INSERT ONCE INTO t BY NAME SELECT * FROM VALUES (1, 1), (2, 0) AS x(id, a);
+    CREATE FLOW fb AS INSERT ONCE INTO t BY NAME SELECT * FROM VALUES (3, 0), (4, 1) AS x(id, b);
+    """
+    assert not update_of(source).run()
+    assert rows("SELECT id, a, b FROM t ORDER BY id") == [(1, 1, None), (4, None, 1)]
+
+
+def test_flows_that_disagree_on_a_type_are_told_so(update_of):
+    flows = [f"CREATE FLOW f{n} AS INSERT ONCE INTO t BY NAME SELECT {n} AS id;" for n in ("1", "1L")]
+    with pytest.raises(InvalidProject, match="give `id` as int and as bigint"):
+        update_of("CREATE STREAMING TABLE t;" + "".join(flows)).run()
 
 
 def test_a_continuous_update_goes_on_alone_until_it_is_stopped(update_of, land, rows):

@@ -22,7 +22,14 @@ from headrace.lake.snapshot import find_snapshot
 from headrace.pipelines import storage
 from headrace.pipelines.changes import target_schema
 from headrace.pipelines.declarations import Dataset, Flow, Role
-from headrace.pipelines.definitions import as_labelled, continued, declared_definition, has_schema
+from headrace.pipelines.definitions import (
+    as_labelled,
+    continued,
+    declared_definition,
+    has_schema,
+    left_out,
+    with_change_feed,
+)
 from headrace.pipelines.expectations import check_expectations
 from headrace.pipelines.graph import Graph, Node, ResolvedFlow
 from headrace.pipelines.loading import problem_of
@@ -207,7 +214,8 @@ class Analysis:
                 schema = schema_of(flow.built.rows, context)
         except HeadraceError as error:
             raise self._placed_in_view(error, context, flow.built) from None
-        if not (flow.flow.is_own and not flow.is_streaming and has_schema(node.dataset)):  # Those see its columns.
+        sees_table = has_schema(node.dataset) or node.flow_count > 1
+        if flow.flow.changes or not (sees_table and node.role.is_table):  # The others wait for the table's columns.
             check_expectations(self._bench, context, node.dataset, schema)
         return schema
 
@@ -248,6 +256,11 @@ class Analysis:
             node.definition = old
         elif old and node.role == Role.STREAMING_TABLE and not node.is_reset:
             node.definition = continued(old, node.definition)
+        if node.flows[0].flow.changes:
+            node.definition = with_change_feed(node.definition) if node.is_selected else node.definition
+        elif node.role == Role.STREAMING_TABLE and (has_schema(dataset) or node.flow_count > 1):
+            for schema in outputs:
+                check_expectations(bench, context, dataset, t.StructType([*schema, *left_out(node.definition, schema)]))
 
     def _missing_inputs(self, node: Node) -> Iterator[Problem]:
         for source in filter(None, (self._nodes.get(name) for name in sorted(node.inputs))):

@@ -10,12 +10,12 @@ from pyspark.sql.connect.proto import Expression, Relation
 from headrace.lake import definition as keys
 from headrace.lake.definition import Definition
 from headrace.pipelines.declarations import Dataset
-from headrace.pipelines.definitions import check_fit, has_schema, is_stored_as_given
+from headrace.pipelines.definitions import check_fit, has_schema, is_stored_as_given, left_out
 from headrace.pipelines.expectations import Audit
 from headrace.pipelines.passing import parsed_files
 from headrace.plans import expressions as e
 from headrace.plans import relations
-from headrace.plans.types import contains_type, relaxed_schema
+from headrace.plans.types import contains_type, relaxed, relaxed_schema
 from headrace.query.execute import prepare
 from headrace.query.scans import parquet_rows
 from headrace.query.writing.conform import conformed
@@ -48,8 +48,20 @@ def append(
         staged = parsed_files(write, rows, relaxed_schema(schema)) if is_whole else None
         return _take_in(write, staged or _written(write, conformed(rows, schema, definition), keep), dataset, audit)
     if dataset.expectations:
-        audit.examine(dataset, rows := write.keep(rows))
-    return write.transaction.rows_in(add_rows(write, relations.where(rows, keep) if keep else rows, how))
+        lacking = left_out(definition, schema)
+        audit.examine(dataset, rows := write.keep(_padded(rows, lacking)))
+        rows = relations.where(rows, keep) if keep else rows
+        rows = relations.without(rows, [column.name for column in lacking]) if lacking else rows
+    return write.transaction.rows_in(add_rows(write, rows, how))
+
+
+def _padded(rows: Relation, columns: list[t.StructField]) -> Relation:
+    """With these columns as the table will have them. Generated ones come last, since they may use the others."""
+    for key in (keys.DEFAULT, keys.GENERATED):
+        chosen = [column for column in columns if (keys.GENERATED in column.metadata) == (key == keys.GENERATED)]
+        values = {c.name: e.cast(e.written(c.metadata.get(key, "NULL")), relaxed(c.dataType)) for c in chosen}
+        rows = relations.with_columns(rows, values)
+    return rows
 
 
 def _takes_any_row(definition: Definition, schema: t.StructType) -> bool:

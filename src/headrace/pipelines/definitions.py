@@ -47,12 +47,26 @@ def declared_definition(context: QueryContext, dataset: Dataset, outputs: Sequen
         merged = Definition(t.StructType())
         for schema in outputs:
             typed = [f for f in schema if f.dataType != t.NullType() or not any(_is_typed(o, f) for o in outputs)]
-            merged = fitted(merged, t.StructType(typed), may_grow=True, casts=False)
+            merged = _merged(dataset, merged, t.StructType(typed))
         named = {column.name.lower(): column for column in dataset.spec.columns}
         columns = [named.get(name.lower()) or ColumnSpec(name) for name in merged.schema.names] if named else []
         definition = definition_of(context, replace(dataset.spec, columns=columns), merged.schema)
     definition.check()
     return definition
+
+
+def _merged(dataset: Dataset, earlier: Definition, schema: t.StructType) -> Definition:
+    try:
+        return fitted(earlier, schema, may_grow=True, casts=False)
+    except HeadraceError as error:
+        name = error.parameters.get("currentField", "")
+        if not (one := find_field(earlier.schema, name)) or not (other := find_field(schema, name)):
+            raise
+        message = (
+            f"The flows of '{dataset.dotted}' give `{name}` as {one.dataType.simpleString()} and as "
+            f"{other.dataType.simpleString()}. Cast it in one of them, or declare the table's schema."
+        )
+        raise HeadraceError(error.name, message) from None
 
 
 def check_fit(dataset: Dataset, definition: Definition, schema: t.StructType) -> None:
@@ -102,6 +116,19 @@ def _continued_column(column: t.StructField, old: Definition, wanted: Definition
         raise HeadraceError("CANNOT_UPDATE_TABLE_SCHEMA", message)
     changes = {key: now.metadata.get(key) for key in (keys.COMMENT, keys.DEFAULT, keys.SIZED_TYPE)}
     return with_metadata(t.StructField(column.name, column.dataType, now.nullable, column.metadata), changes)
+
+
+def with_change_feed(definition: Definition) -> Definition:
+    """Unless the table says otherwise, or has a column that a change feed would add."""
+    if keys.CHANGE_FEED in definition.properties or set(lowered(definition.schema.names)) & set(keys.CHANGE_COLUMNS):
+        return definition
+    return definition.with_properties({keys.CHANGE_FEED: "true"})
+
+
+def left_out(definition: Definition, schema: t.StructType) -> list[t.StructField]:
+    """The table's columns that such rows lack, of those whose values are known before the write."""
+    lacking = (column for column in definition.schema if find_field(schema, column.name) is None)
+    return [column for column in lacking if keys.IDENTITY_START not in column.metadata]
 
 
 def is_stored_as_given(definition: Definition, schema: t.StructType) -> bool:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from pyspark.sql import SparkSession as ClassicSession
+from pyspark.sql import functions
 from pyspark.sql.connect.session import SparkSession
 from pyspark.sql.connect.streaming.readwriter import DataStreamWriter
 
@@ -16,6 +17,11 @@ from headrace.session import delta
 from headrace.session.streaming_sinks import for_each, for_each_batch
 
 _WHERE_TO_RUN = ("spark.master", "spark.remote")
+#: `from pyspark.sql.functions import *` gave these until Spark 4.
+_OLDER_FUNCTIONS = (
+    *("approxCountDistinct", "bitwiseNOT", "countDistinct", "shiftLeft", "shiftRight", "shiftRightUnsigned"),
+    *("sumDistinct", "toDegrees", "toRadians"),
+)
 
 
 @contextmanager
@@ -26,7 +32,7 @@ def activated(spark: SparkSession, context: QueryContext) -> Iterator[None]:
 
     with ExitStack() as undo:
 
-        def patch(owner: type, name: str, value: object) -> None:
+        def patch(owner: object, name: str, value: object) -> None:
             undo.callback(setattr, owner, name, owner.__dict__[name])
             setattr(owner, name, value)
 
@@ -38,6 +44,8 @@ def activated(spark: SparkSession, context: QueryContext) -> Iterator[None]:
         patch(SparkSession.Builder, "enableHiveSupport", lambda builder: builder)
         patch(DataStreamWriter, "foreachBatch", for_each_batch)
         patch(DataStreamWriter, "foreach", for_each)
+        DataStreamWriter.table = DataStreamWriter.toTable  # type: ignore[attr-defined]  # Databricks' own name.
+        patch(functions, "__all__", [*functions.__all__, *_OLDER_FUNCTIONS])
         patch(SparkSession, "_default_session", spark)
         patch(SparkSession, "getActiveSession", classmethod(lambda _: spark))
         vars(spark).update({"stop": lambda: None, delta.CONTEXT: context})

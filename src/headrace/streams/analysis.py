@@ -18,6 +18,7 @@ from headrace.streams.model import Mode
 from headrace.streams.row_wise import obstacle
 
 _STREAM_MARK = "headrace:stream"
+_ROW_NUMBERS = "monotonically_increasing_id"
 _USE_A_VIEW = "Use a materialized view, or do it in foreachBatch."
 _ROW_WISE = {
     *("project", "filter", "with_columns", "with_columns_renamed", "drop", "to_df", "to_schema", "subquery_alias"),
@@ -133,6 +134,8 @@ class _Walker:
         if any(map(syntax.has_window, values)):
             message = f"A window function (OVER) cannot be computed on a stream, batch by batch. {_USE_A_VIEW}"
             raise HeadraceError("NON_TIME_WINDOW_NOT_SUPPORTED_IN_STREAMING", message)
+        if _ROW_NUMBERS in syntax.names_called(node):
+            raise unsupported(f"{_ROW_NUMBERS}() on a stream, whose batches would repeat it", "Use an identity column.")
         if kind == "project" and any(map(syntax.has_aggregate, values)):
             walk.replace(node, relations.aggregate(node.project.input, [], values))
             kind = "aggregate"

@@ -5,11 +5,13 @@ steps:
       nb.py: |
         # Databricks notebook source
         events = spark.readStream.format("cloudFiles").option("cloudFiles.format", "json").load("/Volumes/main/raw/in")
-        events.writeStream.option("checkpointLocation", "/Volumes/main/raw/cp").trigger(availableNow=True).toTable("t")
+        events.writeStream.option("checkpointLocation", "/Volumes/main/raw/cp").trigger(availableNow=True).table("t")
 
         # COMMAND ----------
 
-        assert spark.table("t").count() == 1
+        from pyspark.sql.functions import *
+
+        assert spark.table("t").agg(countDistinct("id")).first()[0] == 1
         display(events.select("town"))
         events.createOrReplaceTempView("events")
 

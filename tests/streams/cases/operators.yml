@@ -97,6 +97,8 @@ what would be wrong batch by batch is refused by name:
     stream: SELECT middle(id) AS m FROM STREAM t
     error: NOT_SUPPORTED
     says: registered aggregate middle
+  - {frame: 's.select(F.monotonically_increasing_id())', error: NOT_SUPPORTED}
+  - {stream: 'SELECT monotonically_increasing_id() AS n FROM STREAM t', error: NOT_SUPPORTED}
   - {frame: 's.dropDuplicatesWithinWatermark(["id"])', error: STREAMING_WATERMARK_REQUIRED}
   - {frame: 's.withWatermark("id", "1 hour").distinct()', error: EVENT_TIME_IS_NOT_ON_TIMESTAMP_TYPE}
   - {frame: 's.withWatermark("at", "soon").distinct()', error: CANNOT_PARSE_INTERVAL}
