@@ -31,6 +31,7 @@ def test_a_new_column_fails_the_stream_once_and_deleting_the_checkpoint_resets_i
     with pytest.raises(StreamingQueryException, match="UNKNOWN_FIELD_EXCEPTION"):
         load()
     assert load().id == first.id
+    assert load().lastProgress["numInputRows"] == 0
     assert bench.rows() == [["1", None], ["2", "x"]]
     shutil.rmtree(bench.context.home.volumes / "main/raw/state/checkpoint")
     assert load().id != first.id
@@ -108,7 +109,7 @@ def test_the_rate_source_prints_to_the_console(bench, capsys):
     query = (
         bench.spark.readStream.format("rate").option("rowsPerSecond", 2).load().writeStream.format("console").start()
     )
-    while not query.lastProgress:
+    while not any(progress.numInputRows for progress in query.recentProgress):
         query.processAllAvailable()
     query.stop()
     assert "Batch: 0" in (printed := capsys.readouterr().out) and "|    1|" in printed

@@ -107,7 +107,7 @@ class Execution:
 
     def _run_table(self, node: Node) -> bool:
         totals, is_quiet, began = self._totals[node.name], node.name in self._quiet, time.monotonic()
-        commits, failures, failed_flows = totals.commits, [], set[Name]()
+        commits, failures, failed_flows = totals.commits, list[Failure](), set[Name]()
         if not is_quiet:
             self.emit(TableStarted(node.dotted))
         for flow in node.flows:

@@ -113,6 +113,8 @@ class StreamingQuery:
             began, self.is_working = time.monotonic(), True
             self._rounds_begun += 1
             yield from self._run.drain(self._stop, at_once=self._at_once, is_live=self.interval is not None)
+            if not self.progress:  # As in Spark, `lastProgress` has a value after the first round.
+                self.progress.append(self._report(self._run.idle(time.monotonic() - began)))
             if self.interval is None:
                 return
             with self._changed:

@@ -134,6 +134,15 @@ class Run:
             if self._sink.awaits_definition(self._context):
                 yield self._run_batch(checkpoint.done.positions, is_last=True)
 
+    def idle(self, seconds: float) -> Progress:
+        """The report of a round that found nothing."""
+        done = self.checkpoint.done
+        sources = tuple(
+            SourceProgress(source.description, done.positions[key], done.positions[key], 0, Backlog())
+            for key, source in self._plan.sources.items()
+        )
+        return Progress(done.batch_id, 0, None, None, seconds, sources)
+
     def _advanced(self, positions: Mapping[str, Position]) -> dict[str, Position]:
         return {key: source.advance(positions[key]) for key, source in self._plan.sources.items()}
 
