@@ -26,7 +26,7 @@ test: install
 # These need Java.
 test-spark: install
 	$(BIN)/pytest -q -m spark
-	HEADRACE_ENGINE=spark $(BIN)/pytest -q -n 2 tests/session/test_cases.py tests/scenarios/pipelines tests/scenarios/examples
+	HEADRACE_ENGINE=spark $(BIN)/pytest -q -n 2 tests/scenarios -k "examples/ or pipelines/ or streams/ or views/"
 
 test-kafka: install
 	$(BIN)/pytest -q -m kafka
