@@ -11,6 +11,7 @@ from sqlglot import exp
 
 from headrace.errors import HeadraceError
 from headrace.plans.cursor import Cursor
+from headrace.plans.literals import value_sql
 from headrace.plans.operators import TypedNumber
 from headrace.plans.types import spark_type, type_sql
 from headrace.query.mends.functions import SYNONYMS, WITH_UNIT
@@ -278,12 +279,8 @@ def _built(term: Term) -> exp.Expr:
 
 def _literal(value: object) -> exp.Expr:
     match value:
-        case None:
-            return exp.Null()
-        case bool():
-            return exp.Boolean(this=value)
-        case str():
-            return exp.Literal.string(value)
+        case None | bool() | str():
+            return value_sql(value)
         case float():
             return TypedNumber(this=repr(value), suffix="D")
     return exp.Literal(this=f"{value:f}" if isinstance(value, Decimal) else str(value), is_string=False)
