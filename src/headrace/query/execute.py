@@ -10,6 +10,7 @@ from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Relation
 from sqlglot import exp
 
+from headrace.lake.definition import stored_columns
 from headrace.plans import relations
 from headrace.plans.expressions import aliased, call, column, literal
 from headrace.query import marks
@@ -57,9 +58,8 @@ def materialise(relation: Relation, context: QueryContext, folder: Path | None =
     prepared = prepare(relation, context)
     schema = context.engine.schema(prepared)
     positions = [f"_c{index}" for index in range(len(schema))]
-    # Parquet has no type for a column of bare NULLs.
-    stored = t.StructType(
-        [t.StructField(p, f.dataType) for p, f in zip(positions, schema, strict=True) if f.dataType != t.NullType()]
+    stored = stored_columns(
+        t.StructType([t.StructField(p, f.dataType) for p, f in zip(positions, schema, strict=True)])
     )
     values = [aliased(literal(0), "_row"), *map(column, stored.names)]
     rows = relations.select(relations.renamed(prepared, positions), values[bool(stored.names) :])
