@@ -246,3 +246,10 @@ an append takes narrower integers and refuses wider ones:
   - py: spark.sql("SELECT 1Y AS small, 2 AS large").write.mode("append").saveAsTable("t")
   - {py: "spark.sql('SELECT 1L AS small').write.mode('append').saveAsTable('t')", error: DELTA_FAILED_TO_MERGE_FIELDS}
   - {sql: SELECT * FROM t, rows: [[1, 2]]}
+
+a write number that resets itself is refused:
+  - CREATE TABLE t (n INT); SET spark.databricks.delta.write.txnVersion.autoReset.enabled = true
+  - INSERT INTO t VALUES (1)
+  - SET spark.databricks.delta.write.txnAppId = loader; SET spark.databricks.delta.write.txnVersion = 1
+  - {sql: INSERT INTO t VALUES (2), error: NOT_SUPPORTED}
+  - {sql: SELECT n FROM t, rows: [[1]]}

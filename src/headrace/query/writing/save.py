@@ -93,6 +93,10 @@ def save_options(context: QueryContext, options: Options, *, overwrite: bool) ->
 def marker_of(context: QueryContext, options: Options) -> tuple[str, int] | None:
     if not options.text("txnAppId") and not options.text("txnVersion"):
         given = {key: context.settings.own(_MARKER_SETTINGS + key) for key in ("txnAppId", "txnVersion")}
+        if given["txnVersion"] is not None and context.settings.is_on(
+            _MARKER_SETTINGS + "txnVersion.autoReset.enabled"
+        ):
+            raise unsupported("txnVersion.autoReset", "Switch it off, and set a new txnVersion for each write.")
         options = Options({key: value for key, value in given.items() if value is not None})
     writer, number = options.text("txnAppId"), options.integer("txnVersion")
     if (writer is None) != (number is None):
