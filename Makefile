@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-long test-browser test-postgres test-storage test-spark test-cluster test-kafka lint lock \
-	lock-runtime-packages
+.PHONY: install demo test test-long test-daemon test-browser test-postgres test-storage test-spark test-cluster \
+	test-kafka lint lock lock-runtime-packages
 
 install: $(INSTALLED)
 
@@ -27,6 +27,11 @@ test: install
 test-long: install
 	$(BIN)/pytest -q -n auto -m "long and not (postgres or browser or spark or storage or cluster)"
 
+# The crash tests that call commands, again, with a daemon that runs those.
+test-daemon: install
+	$(BIN)/pytest -q -n auto --daemon -m "long and not (postgres or storage)" \
+		$(addprefix tests/crashes/test_,homes.py kills.py outages.py races.py source_files.py)
+
 # This needs `chromium` on the PATH.
 test-browser: install
 	$(BIN)/pytest -q -m browser
@@ -34,6 +39,7 @@ test-browser: install
 # This needs PostgreSQL's server programs. It starts a server of its own.
 test-postgres: install
 	.ci/with-postgres $(BIN)/pytest -q -n auto -m postgres
+	.ci/with-postgres $(BIN)/pytest -q --daemon -m postgres tests/crashes/test_outages.py
 
 # This needs micromamba and npm, with which it installs SeaweedFS and Azurite, and PostgreSQL's server programs.
 test-storage: install

@@ -12,6 +12,26 @@ from headrace.home import Home
 vars(sys.modules["__main__"]).setdefault("__file__", pytest.__file__)
 # The default, `auto`, would let a Spark in the user's cache answer for the embedded engine.
 os.environ.setdefault("HEADRACE_ENGINE", "embedded")
+# A test that wants a daemon takes one of its own from tests/daemon/daemons.py, which stops it.
+os.environ["HEADRACE_DAEMON"] = "0"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--daemon", action="store_true", help="Have a daemon run the commands of each sandbox.")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sandbox_daemon(request, tmp_path_factory):
+    if not request.config.getoption("--daemon"):
+        yield
+        return
+    from tests.daemon.daemons import Daemons
+    from tests.scenarios.sandbox import Sandbox
+
+    with Daemons(tmp_path_factory.mktemp("cache")) as Sandbox.daemons:
+        Sandbox.daemons.start()
+        yield
+        assert Sandbox.daemons.status()["commands_served"] or not Sandbox.has_called
 
 
 @pytest.fixture

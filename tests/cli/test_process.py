@@ -31,7 +31,7 @@ def test_a_terminal_gets_live_progress_and_a_task_s_text_as_it_is(project):
     with (project / "talk.py").open("a") as script:
         script.write("import os, time\nwhile not os.path.exists('seen'):\n    time.sleep(0.02)\n")
     screen, keyboard = pty.openpty()
-    variables = {"PATH": os.environ["PATH"], "TERM": "xterm"}
+    variables = {"PATH": os.environ["PATH"], "TERM": "xterm", "HEADRACE_DAEMON": "0"}
     with subprocess.Popen([*HEADRACE, "run", "j"], stdout=keyboard, stderr=keyboard, env=variables) as process:
         os.close(keyboard)
         shown = b""

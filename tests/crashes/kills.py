@@ -4,6 +4,7 @@ The seed fixes the input and every choice, though not how far a run has got when
 """
 
 import random
+import signal
 import sys
 import tempfile
 import time
@@ -17,6 +18,7 @@ import psutil
 from tests.crashes.model import FROM_FILES
 from tests.crashes.plant import Plant, family_of, is_running, kill
 from tests.crashes.watcher import Watcher
+from tests.scenarios.sandbox import wait_until
 
 #: `all`: every process. `command`: it alone, and its workers notice. `task`: those of the tasks.
 #: `spared`: the command, while its workers are kept from noticing, so that they go on beside the next run.
@@ -77,7 +79,7 @@ class Episode:
             step = self._await(run, points)
             time.sleep(delay * step)
             family = family_of(run)
-            self._strike(victim, family)
+            self._strike(victim, family, run)
             ended = run.wait()
         finally:
             kill(earlier)
@@ -103,7 +105,11 @@ class Episode:
     def _steps(self):
         return sum(len(pids) for point, pids in self._plant.passages().items() if point != "run_recorded")
 
-    def _strike(self, victim, family):
+    def _strike(self, victim, family, run):
+        if victim == "command":  # Under a daemon this is the client, and the command must die with it.
+            with suppress(ProcessLookupError):
+                run.send_signal(signal.SIGKILL)
+            wait_until(lambda: not any(is_running(process.pid) for process in family[:1]))
         if victim == "spared":
             self._spared = family[1:]
             for server in family[1:2]:

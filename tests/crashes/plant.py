@@ -136,9 +136,10 @@ def is_running(pid):
 
 
 def family_of(run):
-    """The command's process, then its fork server, then the tasks."""
+    """The command's process, then its fork server, then the tasks. A daemon's client is not among them."""
     try:
-        return [command := psutil.Process(run.pid), *command.children(recursive=True)]
+        command = (Sandbox.daemons and Sandbox.daemons.command_of(run.pid)) or psutil.Process(run.pid)
+        return [command, *command.children(recursive=True)]
     except psutil.NoSuchProcess:
         return []
 

@@ -47,6 +47,7 @@ def test_the_tutorial(tmp_path):
     typed = list(steps((CHECKOUT / "docs" / "tutorial.md").read_text().replace("8080", port)))
     script = "".join(f"{command}\necho {_NEXT} $?\n" for command, _ in typed)
     variables = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "HOME": str(tmp_path)}
+    variables["HEADRACE_DAEMON"] = "0"
 
     with subprocess.Popen(
         ["bash", "-c", script],

@@ -14,51 +14,8 @@ import sys
 import traceback
 from contextlib import suppress
 
-from headrace.cli import COMMANDS, main
-from headrace.jobs.processes import Workers
-from headrace.worker.server import ForkServer
-
-IMPORTED_ON_DEMAND = (
-    *(f"cli.{name}" for name in ("app", *COMMANDS)),
-    *("project.read_bundle", "project.read_settings", "jobs.channels", "jobs.task_process", "state.database"),
-    *("notebooks.checks", "pipelines.checks", "pipelines.standalone", "worker.pipeline"),
-)
-
-
-class ForkedServer:
-    """The tasks' fork server, itself forked rather than spawned, with the part of `Popen` that `Workers` uses."""
-
-    def __init__(self, requests):
-        self._status = None
-        self.pid = os.fork()
-        if self.pid == 0:
-            try:
-                os.setsid()
-                for standard in (0, 1):
-                    os.dup2(os.open(os.devnull, os.O_RDWR), standard)
-                os.closerange(3, requests.fileno())
-                os.closerange(requests.fileno() + 1, 256)
-                ForkServer(requests).serve()
-            finally:
-                os._exit(1)
-
-    def poll(self, options=os.WNOHANG):
-        if self._status is None and (ended := os.waitpid(self.pid, options))[0]:
-            self._status = ended[1]
-        return self._status
-
-    def wait(self):
-        return self.poll(0)
-
-    def kill(self):
-        if self.poll() is None:
-            os.kill(self.pid, signal.SIGKILL)
-
-
-def fork_server(workers):
-    workers._requests, far_end = socket.socketpair()
-    with far_end:
-        workers._server = ForkedServer(far_end)
+from headrace.cli import COMMANDS
+from headrace.cli.preloading import preload, run_preloaded
 
 
 def become_call(control, *standard):
@@ -75,7 +32,7 @@ def become_call(control, *standard):
     os.environ.clear()
     os.environ.update(request["environment"])
     try:
-        status = main(request["arguments"])
+        status = run_preloaded(request["arguments"])
     except BaseException:
         traceback.print_exc()
         status = 70
@@ -99,8 +56,8 @@ def serve(requests):
 
 
 if __name__ == "__main__":
-    for module in IMPORTED_ON_DEMAND:
-        importlib.import_module(f"headrace.{module}")
-    Workers._start_server = fork_server
+    preload()
+    for name in COMMANDS:
+        importlib.import_module(f"headrace.cli.{name}")
     gc.freeze()
     serve(socket.socket(fileno=int(sys.argv[1])))

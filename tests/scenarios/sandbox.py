@@ -82,7 +82,32 @@ class Started:
         return os.pread(descriptor, os.fstat(descriptor).st_size, 0).decode(errors="replace")
 
 
+class StartedClient(Started):
+    """The real `headrace`, which has a daemon run the command."""
+
+    def __init__(self, arguments, folder, environment, stdin):
+        self._files = files = [TemporaryFile() for _ in range(3)]  # noqa: SIM115
+        os.pwrite(files[0].fileno(), stdin.encode(), 0)
+        streams = dict(zip(("stdin", "stdout", "stderr"), files, strict=True))
+        command = [sys.executable, "-P", "-m", "headrace", *arguments]
+        self._process = subprocess.Popen(command, cwd=folder, env=environment, start_new_session=True, **streams)
+        self.pid = self._process.pid
+
+    def wait(self):
+        try:
+            status = self._process.wait(PATIENCE_SECONDS)
+            return Ended(status if status >= 0 else None, self._read(1), self._read(2))
+        finally:
+            self._process.kill()
+            for file in self._files:
+                file.close()
+
+
 class Sandbox:
+    #: Set by `pytest --daemon`.
+    daemons = None
+    has_called = False
+
     def __init__(self, folder):
         self.project, self.home = Path(folder, "project"), Path(folder, "home")
         self.project.mkdir()
@@ -105,7 +130,10 @@ class Sandbox:
             name: value for name, value in os.environ.items() if not name.startswith(("BUNDLE_", "DATABRICKS_"))
         }
         environment = {**inherited, "HEADRACE_HOME": str(self.home), **(env or {})}
-        return Started(shlex.split(call) if isinstance(call, str) else call, self.project, environment, stdin)
+        words, Sandbox.has_called = shlex.split(call) if isinstance(call, str) else call, True
+        if self.daemons:
+            return StartedClient(words, self.project, environment | self.daemons.variables, stdin)
+        return Started(words, self.project, environment, stdin)
 
     def run(self, call, status=0, env=None, stdin=""):
         ended = self.start(call, env, stdin).wait()

@@ -13,6 +13,7 @@ from headrace.cli.call import Call, name_values
 from headrace.cli.problems import problem_lines
 from headrace.cli.progress import Progress
 from headrace.cli.summary import next_steps, summary
+from headrace.daemon.terminal import require_controlling_terminal
 from headrace.errors import Problem
 from headrace.events.runs import SUCCESSES
 from headrace.jobs.artifacts import build_artifact
@@ -41,7 +42,10 @@ def given_parameters(params: Iterable[str] | None) -> dict[str, Parameter]:
 
 def vet(call: Call, project: Project, job: Job, request: RunRequest, more: Iterable[Problem] = ()) -> None:
     """Raises with every problem at once, or else shows the warnings. Writes nothing."""
-    call.terminal.notes.lines(problem_lines(vet_run(project, job, request, check_sources, more)))
+    warnings = vet_run(project, job, request, check_sources, more)
+    if artifacts_for(project, job, request):  # A build may ask for a password, as git and ssh do.
+        require_controlling_terminal()
+    call.terminal.notes.lines(problem_lines(warnings))
 
 
 def deploy(call: Call, project: Project, job: Job, request: RunRequest) -> RunStore:

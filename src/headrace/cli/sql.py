@@ -12,6 +12,7 @@ import typer
 from headrace.cli.call import Call, name_values
 from headrace.cli.terminal import Styled, Terminal, grid
 from headrace.cli.wording import counted
+from headrace.daemon.terminal import require_controlling_terminal
 from headrace.errors import HeadraceError, InvalidProject, Problem, line_in_statement
 from headrace.project.load import refuse_errors
 from headrace.query.json_rows import json_rows
@@ -29,6 +30,8 @@ def command(
     from headrace.plans.script import split_script
     from headrace.session import open_session
 
+    if text == "-" and sys.stdin.isatty():  # In the background, it must not take what is typed for the shell.
+        require_controlling_terminal()
     markers, settings, project = name_values("--params", params), call.settings, call.project()
     if principal == "":
         raise HeadraceError("INVALID_OPTION", "--as needs a principal's name.")

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 if TYPE_CHECKING:  # The command line starts the server before it imports anything else.
     from headrace.events import Event
@@ -18,16 +18,30 @@ if TYPE_CHECKING:  # The command line starts the server before it imports anythi
 WORKER_COMMAND = (sys.executable, "-P", "-X", "utf8", "-m", "headrace.worker")
 
 
+class Server(Protocol):
+    """The fork server's process, as `Popen` shows one."""
+
+    def poll(self) -> int | None: ...
+    def wait(self) -> object: ...
+    def kill(self) -> None: ...
+
+
+#: Takes the socket from which the server is to read its requests.
+StartServer = Callable[[socket.socket], Server]
+
+
 class Workers:
     """Entering starts the server without waiting for it; leaving kills what still runs. Safe to share by threads."""
 
-    def __init__(self, module: str = WORKER_COMMAND[-1]) -> None:
+    def __init__(self, module: str = WORKER_COMMAND[-1], first_server: StartServer | None = None) -> None:
+        """A server that has died is always replaced by a new interpreter, as this process has threads by then."""
         self._module = module
+        self._first_server = first_server or self._spawn
         self._lock = threading.Lock()
         self._tasks: list[TaskProcess] = []
 
     def __enter__(self) -> Self:
-        self._start_server()
+        self._start_server(self._first_server)
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -50,19 +64,22 @@ class Workers:
         with self._lock:
             if self._server.poll() is not None:
                 self._requests.close()
-                self._start_server()
+                self._start_server(self._spawn)
             task = TaskProcess(self._requests, assignment, redactor, on_event, on_end)
             self._tasks = [*(earlier for earlier in self._tasks if not earlier.has_ended), task]
         return task
 
-    def _start_server(self) -> None:
+    def _start_server(self, start: StartServer) -> None:
         self._requests, far_end = socket.socketpair()
         with far_end:
-            # A session of its own keeps Ctrl-C for the orchestrator.
-            self._server = subprocess.Popen(
-                [*WORKER_COMMAND[:-1], self._module, "serve", str(far_end.fileno())],
-                pass_fds=[far_end.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                start_new_session=True,
-            )
+            self._server = start(far_end)
+
+    def _spawn(self, requests: socket.socket) -> Server:
+        # A session of its own keeps Ctrl-C for the orchestrator.
+        return subprocess.Popen(
+            [*WORKER_COMMAND[:-1], self._module, "serve", str(requests.fileno())],
+            pass_fds=[requests.fileno()],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+        )
