@@ -4,45 +4,65 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from decimal import Decimal
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 import pyarrow.parquet as pq
-from pyspark.sql import types as t
 
 from headrace.errors import unsupported
+from headrace.lake import statistics
+from headrace.lake.column_mapping import partition_columns
 from headrace.lake.definition import Definition
+from headrace.lake.deletion_vectors import DeletionVector, bitmap
+from headrace.lake.statistics import Bounds
+from headrace.plans.names import Name
 from headrace.storage.copies import on_disk
 from headrace.storage.operations import settle
 from headrace.storage.paths import AnyPath, StorePath
 
+if TYPE_CHECKING:
+    from pyroaring import BitMap64
+
 OURS = "rows-"
 CHANGES_FOLDER = "_change_data"
-_STATS_COLUMNS = 32
-_STATS_CHARACTERS = 64
-# Readers skip files by these bounds. A float's omit NaN, and JSON rounds those of decimals and timestamps.
-_BOUNDED = (t.IntegralType, t.DateType, t.StringType)
+#: What other programs note of a file, and expect to find again when it is added anew or removed.
+_CARRIED = ("baseRowId", "defaultRowCommitVersion", "tags", "clusteringProvider")
 
 
 @dataclass(frozen=True)
 class DataFile:
+    """The rows of a Parquet file that its deletion vector leaves. Under another vector it is another file."""
+
     #: As in the log: URL-encoded and, as a rule, relative to the table.
     path: str
     size: int = field(default=0, compare=False)
+    #: By the columns' physical names.
     partition: Mapping[str, str | None] = field(default_factory=dict, compare=False)
-    #: Delta's `stats`, in as much detail as is known.
-    stats: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    #: Delta's `stats`, as JSON.
+    stats: str = field(default="", compare=False)
+    vector: DeletionVector | None = None
+    #: In milliseconds; 0 until it is committed.
+    modified: int = field(default=0, compare=False)
+    carried: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    _bounds: dict[object, Bounds] = field(default_factory=dict, compare=False, init=False, repr=False)
 
     @staticmethod
     def of_action(action: Mapping[str, Any]) -> DataFile:
-        stats = json.loads(action.get("stats") or "{}")
-        # Delta's protocol has an empty string stand for NULL, in a column of any type.
-        partition = {name: value or None for name, value in (action.get("partitionValues") or {}).items()}
-        return DataFile(action["path"], action.get("size", 0), partition, stats)
+        return DataFile(
+            action["path"],
+            action.get("size") or 0,
+            # Delta's protocol has an empty string stand for NULL, in a column of any type.
+            {name: value or None for name, value in (action.get("partitionValues") or {}).items()},
+            action.get("stats") or "",
+            DeletionVector.of_action(action),
+            action.get("modificationTime") or 0,
+            {key: action[key] for key in _CARRIED if action.get(key) is not None},
+        )
 
     @property
     def holds_partition_columns(self) -> bool:
@@ -50,14 +70,62 @@ class DataFile:
         return self.path.rpartition("/")[2].startswith(OURS)
 
     def location(self, table: AnyPath) -> AnyPath:
-        address = urlsplit(self.path)
-        if address.path.startswith("/") and (address.netloc or isinstance(table, StorePath)):
-            raise unsupported(f"a Delta table whose log names a file in another place ({self.path})")
-        return table / unquote(address.path)
+        return _location(self.path, table)
+
+    def vector_location(self, table: AnyPath) -> AnyPath | None:
+        return _location(path, table) if self.vector and (path := self.vector.path) else None
+
+    @cached_property
+    def known_rows(self) -> int | None:
+        """As `rows`, if the log tells."""
+        count = statistics.count_in(self.stats)
+        return None if count is None else count - self._deleted_count
 
     def rows(self, table: AnyPath) -> int:
-        known = self.stats.get("numRecords")
-        return int(pq.read_metadata(on_disk(self.location(table))).num_rows if known is None else known)
+        """Without those that are deleted."""
+        if self.known_rows is not None:
+            return self.known_rows
+        return int(pq.read_metadata(on_disk(self.location(table))).num_rows) - self._deleted_count
+
+    def stored_rows(self, table: AnyPath) -> int:
+        return self.rows(table) + self._deleted_count
+
+    @property
+    def _deleted_count(self) -> int:
+        return self.vector.cardinality if self.vector else 0
+
+    def deleted(self, table: AnyPath) -> BitMap64:
+        """The positions of the rows that no longer count."""
+        return self.vector.positions(self.vector_location(table)) if self.vector else bitmap()
+
+    def without(self, positions: BitMap64, table: AnyPath) -> DataFile:
+        """With the rows at these positions deleted too, by a vector that is not yet saved."""
+        vector = DeletionVector.of_positions(self.deleted(table) | positions)
+        return replace(self, vector=vector, stats=statistics.widened(self.stats, self.stored_rows(table)))
+
+    def only(self, positions: BitMap64, table: AnyPath) -> DataFile:
+        """For reading the rows at these positions, deleted or not."""
+        count = self.stored_rows(table)
+        vector = DeletionVector.of_positions(positions.flip(0, count)) if len(positions) < count else None
+        return replace(self, vector=vector, stats=statistics.count_only(count))
+
+    def bounds(self, column: tuple[Name, str, bool]) -> Bounds:
+        """`column` is its physical path, its `statistics.kind_of`, and whether it is a partition column."""
+        if (found := self._bounds.get(column)) is None:
+            path, kind, is_partition = column
+            if not is_partition:
+                found = statistics.bounds_in(self.stats, path, kind, is_ours=self.holds_partition_columns)
+            elif path[0] in self.partition:
+                found = statistics.partition_bounds(self.partition[path[0]], kind)
+            found = self._bounds[column] = found or Bounds()
+        return found
+
+
+def _location(path: str, table: AnyPath) -> AnyPath:
+    address = urlsplit(path)
+    if address.path.startswith("/") and (address.netloc or isinstance(table, StorePath)):
+        raise unsupported(f"a Delta table whose log names a file in another place ({path})")
+    return table / unquote(address.path)
 
 
 def adopt(staged: Path, table: AnyPath, path: str, definition: Definition) -> DataFile | None:
@@ -65,11 +133,11 @@ def adopt(staged: Path, table: AnyPath, path: str, definition: Definition) -> Da
     with pq.ParquetFile(staged) as parquet:
         if not parquet.metadata.num_rows:
             return None
-        stats = _stats(parquet.metadata, definition)
+        stats = statistics.of_footer(parquet.metadata, definition)
         partition = {}
-        if definition.partition_by:
-            first = next(parquet.iter_batches(batch_size=1, columns=list(definition.partition_by))).to_pylist()[0]
-            partition = {name: partition_text(first[name]) for name in definition.partition_by}
+        if names := list(partition_columns(definition)):
+            first = next(parquet.iter_batches(batch_size=1, columns=names)).to_pylist()[0]
+            partition = {name: partition_text(first[name]) for name in names}
     return DataFile(path, settle(staged, table / path), partition, stats)
 
 
@@ -93,32 +161,10 @@ def partition_text(value: object) -> str | None:
     return str(value)
 
 
-def _stats(footer: pq.FileMetaData, definition: Definition) -> dict[str, Any]:
-    stats: dict[str, Any] = {"numRecords": footer.num_rows, "minValues": {}, "maxValues": {}, "nullCount": {}}
-    leaves = {footer.schema.column(index).path: index for index in range(footer.num_columns)}
-    groups = [footer.row_group(index) for index in range(footer.num_row_groups)]
-    for column in definition.schema.fields[:_STATS_COLUMNS]:
-        if column.name not in leaves or "." in column.name or column.name in definition.partition_by:
-            continue
-        chunks = [(group.num_rows, group.column(leaves[column.name]).statistics) for group in groups]
-        if not all(chunk is not None and chunk.has_null_count for _, chunk in chunks):
-            continue
-        stats["nullCount"][column.name] = sum(chunk.null_count for _, chunk in chunks)
-        filled = [chunk for rows, chunk in chunks if chunk.null_count < rows]
-        if isinstance(column.dataType, _BOUNDED) and (bounds := _bounds(filled)):
-            stats["minValues"][column.name], stats["maxValues"][column.name] = bounds
-    return stats
-
-
-def _bounds(chunks: list[pq.Statistics]) -> tuple[object, object] | None:
-    if not chunks or not all(chunk.has_min_max for chunk in chunks):
-        return None
+@lru_cache(maxsize=4096)
+def in_our_spelling(text: str | None, kind: str | None) -> str | None:
+    """Another program's partition value, so that it equals ours for the same partition."""
     try:
-        low, high = min(chunk.min for chunk in chunks), max(chunk.max for chunk in chunks)
-    except (OverflowError, ValueError):  # A date outside Python's years.
-        return None
-    if isinstance(low, date):
-        return low.isoformat(), high.isoformat()
-    # The footer's own bounds are cut at about this length, and are then no longer values of the column.
-    is_cut = isinstance(low, str) and max(len(low.encode()), len(high.encode())) > _STATS_CHARACTERS - 4
-    return None if is_cut else (low, high)
+        return text and partition_text(statistics.partition_value(text, kind))
+    except (ValueError, ArithmeticError):
+        return text

@@ -32,6 +32,11 @@ class Protocol:
     reader_features: frozenset[str] = frozenset()
     writer_features: frozenset[str] = frozenset()
 
+    @staticmethod
+    def of_action(action: Mapping[str, Any]) -> Protocol:
+        features = (frozenset(action.get(key) or ()) for key in ("readerFeatures", "writerFeatures"))
+        return Protocol(action["minReaderVersion"], action["minWriterVersion"], *features)
+
     @property
     def features(self) -> frozenset[str]:
         if self.writer == 7:

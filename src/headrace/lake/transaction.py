@@ -1,18 +1,15 @@
 """The one way to commit: added files, removed files, a new definition and markers land together or not at all.
 
-`deltalake` reads our logs and checkpoints them. It does not write the commits, since its API needs several where a
+`deltalake` checkpoints our logs. It does not write the commits, since its API needs several where a
 write changes both the rows and the schema, partitioning or protocol, and it cannot add change-feed files.
 """
 
 from __future__ import annotations
 
-import json
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-
-from deltalake.exceptions import DeltaError
 
 from headrace.errors import HeadraceError
 from headrace.faults import fault_point
@@ -231,7 +228,7 @@ class Transaction:
         for file in self.removed:
             yield {"remove": {**described(file, data_change), "deletionTimestamp": now, "extendedFileMetadata": True}}
         for file in self.added:
-            stats = {"stats": json.dumps(file.stats, separators=(",", ":"))} if file.stats else {}
+            stats = {"stats": file.stats} if file.stats else {}
             yield {"add": {**described(file, data_change), "modificationTime": now, **stats}}
         for file in self.change_files:
             yield {"cdc": described(file, False)}
@@ -240,7 +237,7 @@ class Transaction:
         interval = self.definition.properties.get("delta.checkpointInterval", "")
         if version and version % ((interval.isdecimal() and int(interval)) or _CHECKPOINT_INTERVAL) == 0:
             # The commit has landed and must not be reported as failed; a checkpoint only speeds up reading.
-            with suppress(DeltaError, HeadraceError, OSError):
+            with suppress(HeadraceError, OSError):
                 write_checkpoint(self.path, version)
 
 

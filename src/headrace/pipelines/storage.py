@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 
-from deltalake.exceptions import DeltaError
 from msgspec import structs
 from sqlglot import exp
 
@@ -166,7 +165,7 @@ def _leftovers(context: QueryContext, node: Node, table: AnyPath) -> tuple[list[
     """The checkpoints and drafts of a table that was dropped for good, and of full refreshes, finished or not."""
     checkpoints = [folder for folder in entries(node.checkpoints.parent) if folder != node.checkpoints]
     for dropped in dropped_tables.recoverable(context.catalog.database, node.stored_name) if checkpoints else ():
-        with suppress(DeltaError):  # It may have been dropped because its log is damaged.
+        with suppress(HeadraceError):  # It may have been dropped because its log is damaged.
             if dropped.entry.pipeline and (snapshot := find_snapshot(context.catalog.folder(dropped.entry))):
                 checkpoints = [folder for folder in checkpoints if not folder.name.startswith(snapshot.id)]
     return checkpoints, entries(table / DRAFT)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -11,17 +12,23 @@ from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Relation
 
 from headrace import analyzer, sail, spark
+from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan.expressions import Expr
 from headrace.analyzer.plan.operators import EngineStep, Query
 from headrace.engine.auto import is_for_spark
 from headrace.errors import HeadraceError, NeedsSpark
+from headrace.lake.data_files import DataFile
 from headrace.plans import relations, walk
 from headrace.query import marks
 from headrace.query.context import QueryContext
 from headrace.query.fallback import prepared_for_spark, schema_for_embedded
 from headrace.query.for_spark import translated
+from headrace.query.meter import Meter
 from headrace.query.python_functions import registered
+from headrace.query.skipping import SKIPPING, Conditions, Scans, chosen_files
 from headrace.query.spark_calls import typed_by_spark
+from headrace.query.table_reads import TableRead, is_table_read, read_of
+from headrace.storage.paths import StorePath
 
 
 class Analysis:
@@ -47,12 +54,12 @@ class Analysis:
 
     def prepared(self, resolved: Relation) -> Relation:
         if not (engine := self._context.engine).is_embedded:
-            return marks.prepared(translated(self._with_columns_carried(resolved), self._context, engine.schema))
+            return marks.prepared(translated(self._as_written(resolved), self._context, engine.schema))
         try:
             query = self.analyzed(resolved)
             return marks.prepared(self.emitted(query), analyzer.schema_of(query))
         except NeedsSpark as refusal:
-            return self._on_spark(self._with_columns_carried(resolved), refusal, schema_only=self.schema_only)[0]
+            return self._on_spark(self._as_written(resolved), refusal, schema_only=self.schema_only)[0]
 
     def schema(self, resolved: Relation) -> t.StructType:
         if not self._context.engine.is_embedded:
@@ -62,10 +69,11 @@ class Analysis:
         try:
             return analyzer.schema_of(self.analyzed(resolved))
         except NeedsSpark as refusal:
-            return self._on_spark(self._with_columns_carried(resolved), refusal, schema_only=True)[1]
+            return self._on_spark(self._as_written(resolved), refusal, schema_only=True)[1]
 
     def emitted(self, plan: Query | EngineStep) -> Relation:
         with _within_limits():
+            plan = self._with_files_read(plan)
             if not self._context.engine.is_embedded:
                 return spark.emit(plan)
             try:
@@ -105,6 +113,51 @@ class Analysis:
     def _on_spark(self, plan: Relation, refusal: NeedsSpark, *, schema_only: bool) -> tuple[Relation, t.StructType]:
         return prepared_for_spark(plan, self._context, refusal, schema_only=schema_only)
 
+    def _with_files_read(self, plan: Query | EngineStep) -> Query | EngineStep:
+        rows = Scans(self._read_files).visited(plan.rows if isinstance(plan, Query) else plan)
+        if isinstance(plan, Query):
+            return Query(rows, plan.columns)
+        assert isinstance(rows, EngineStep)
+        return rows
+
+    def _read_files(self, scan: o.Scan, conditions: Conditions) -> o.Operator:
+        read, engine = read_of(scan), self._context.engine
+        rows = read.rows(engine, self._chosen(read, scan, conditions))
+        if not engine.is_embedded:
+            return o.Scan(rows, scan.columns)
+        query = self.analyzed(rows)
+        if isinstance(query.rows, o.Scan) and [c.id for c in query.rows.columns] == [c.id for c in query.columns]:
+            return o.Scan(query.rows.message, scan.columns)
+        return o.Compute(query.rows, tuple(zip(scan.columns, (own.ref for own in query.columns), strict=True)))
+
+    def _chosen(self, read: TableRead, scan: o.Scan, conditions: Conditions) -> Sequence[DataFile]:
+        if not conditions or self._context.settings.is_off(SKIPPING):
+            return read.index.files
+        return chosen_files(read, scan.columns, conditions, Analysis(self._context, schema_only=False))
+
+    def _as_written(self, resolved: Relation) -> Relation:
+        """For Spark. The analyzer has no say but in which files are read, and if it cannot tell, all are."""
+        if not any(map(is_table_read, walk.reads(resolved))):
+            return self._with_columns_carried(resolved)
+        nodes = list(filter(is_table_read, walk.reads(plan := walk.copy(resolved))))
+        reads, wanted = list(map(read_of, nodes)), dict[int, set[int]]()
+        for number, node in enumerate(nodes):
+            node.read.data_source.options["number"] = str(number)
+
+        def note(scan: o.Scan, conditions: Conditions) -> o.Operator:
+            number = int(scan.message.read.data_source.options["number"])
+            wanted.setdefault(number, set()).update(map(id, self._chosen(reads[number], scan, conditions)))
+            return scan
+
+        may_gain = any(len(read.index.files) > 1 or isinstance(read.table, StorePath) for read in reads)
+        if may_gain and not self._context.settings.is_off(SKIPPING) and (query := Survey(self._context).plan_of(plan)):
+            with _within_limits():
+                Scans(note).visited(query.rows)
+        for number, (node, read) in enumerate(zip(nodes, reads, strict=True)):
+            files = [file for file in read.index.files if number not in wanted or id(file) in wanted[number]]
+            walk.replace(node, read.rows(self._context.engine, files))
+        return self._with_columns_carried(plan)
+
     def _with_columns_carried(self, resolved: Relation) -> Relation:
         """Spark has nothing like `relations.carrying`, so it gets that part of a query as the analyzer resolves it."""
         if not any(map(relations.is_carrying, walk.subtree(resolved))):
@@ -117,6 +170,29 @@ class Analysis:
             else:
                 pending += walk.inputs(node)
         return plan
+
+
+class Survey(Analysis):
+    """Analyzes a query only to learn which files it needs. It reads no rows for that, and reports no fallback."""
+
+    def __init__(self, context: QueryContext) -> None:
+        super().__init__(context, schema_only=False, asks_spark=True)
+
+    def plan_of(self, resolved: Relation) -> Query | None:
+        """None if the analyzer cannot tell. No fault of the analyzer is to fail a query that Spark could run."""
+        try:
+            return self.analyzed(resolved)
+        except Exception:
+            return None
+
+    def emitted(self, plan: Query | EngineStep) -> Relation:
+        scans = (each for each in o.subtree(plan.rows if isinstance(plan, Query) else plan) if isinstance(each, o.Scan))
+        if any(any(walk.reads(scan.message)) for scan in scans):
+            raise NeedsSpark("a query whose plan depends on its rows")
+        return Analysis(self._context, schema_only=False).emitted(plan)
+
+    def _on_spark(self, plan: Relation, refusal: NeedsSpark, *, schema_only: bool) -> tuple[Relation, t.StructType]:
+        return prepared_for_spark(plan, replace(self._context, meter=Meter()), refusal, schema_only=True)
 
 
 @contextmanager

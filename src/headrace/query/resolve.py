@@ -24,9 +24,10 @@ from headrace.query.history import history_rows
 from headrace.query.options import Options
 from headrace.query.pipeline_reads import read_of_pipeline
 from headrace.query.policies import guarded, has_past_policies
-from headrace.query.scans import no_rows, version_rows
+from headrace.query.scans import no_rows
 from headrace.query.stored_queries import stored_query, with_stored_types
 from headrace.query.table_files import rows_with_metadata
+from headrace.query.table_reads import table_read
 from headrace.query.tables import FILE_FORMATS, Table, find_table, path_name, table_of
 from headrace.storage.paths import AnyPath
 
@@ -43,6 +44,8 @@ class Resolver:
     snapshots: dict[AnyPath, Snapshot] = field(default_factory=dict)
     #: The rows of each read of plain files, by its reader and the read, so that both sides of a self-join agree.
     file_rows: dict[tuple[str | None, bytes], Relation] = field(default_factory=dict)
+    #: The versions that were read, which thus need not be opened again when their files are chosen.
+    _held: list[Snapshot] = field(default_factory=list)
 
     def resolve(self, bound: Relation, context: QueryContext) -> Relation:
         relation = walk.copy(bound)
@@ -144,9 +147,13 @@ class Resolver:
                 return versions.changed_rows(context, latest, [])
             return versions.change_feed(context, latest, options)
         snapshot = versions.chosen_version(context, latest, options)
-        if options.flag(marks.WITH_METADATA):
-            return rows_with_metadata(context.engine, snapshot, shape_only=self.shape_only)
-        return no_rows(snapshot.definition.schema) if self.shape_only else version_rows(context.engine, snapshot)
+        definition, with_metadata = snapshot.definition, options.flag(marks.WITH_METADATA)
+        if not self.shape_only:
+            self._held.append(snapshot)
+            return table_read(context.engine, snapshot, with_metadata=with_metadata)
+        if with_metadata:
+            return rows_with_metadata(context.engine, snapshot.path, definition, ())
+        return no_rows(definition.schema)
 
 
 def _is_past(options: Options) -> bool:

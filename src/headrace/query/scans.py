@@ -61,7 +61,7 @@ def file_rows(
         rows = _scanned(engine, scan, schema)
         values = {name: _partition_value(text, definition.column(name).dataType) for name, text in partition}
         reads.append(relations.with_columns(rows, values))
-    return _with_char_types(relations.union(reads), schema)
+    return with_char_types(relations.union(reads), schema)
 
 
 def _scanned(engine: Engine, scan: Scan, schema: t.StructType) -> Relation:
@@ -117,18 +117,16 @@ def version_rows(engine: Engine, snapshot: Snapshot) -> Relation:
         return file_rows(engine, snapshot.path, snapshot.definition, snapshot.files)
     options = {"versionAsOf": str(snapshot.version)}
     rows = marks.resolved(relations.source("delta", [engine.location(snapshot.local_folder)], options))
-    return _with_char_types(rows, snapshot.definition.schema)
+    return with_char_types(rows, snapshot.definition.schema)
 
 
 def no_rows(schema: t.StructType) -> Relation:
     """Stands for a table where only its shape matters."""
     # Sail cannot read the numbers that column mapping keeps in the metadata.
-    return _with_char_types(
-        marks.resolved(relations.empty(filter_metadata(schema, lambda key: key == COMMENT))), schema
-    )
+    return with_char_types(marks.resolved(relations.empty(filter_metadata(schema, lambda key: key == COMMENT))), schema)
 
 
-def _with_char_types(rows: Relation, schema: t.StructType) -> Relation:
+def with_char_types(rows: Relation, schema: t.StructType) -> Relation:
     if any(map(is_char, schema)):
         rows = relations.select(rows, (as_column(column(field.name), field) for field in schema))
     return marks.resolved(rows)

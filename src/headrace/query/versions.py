@@ -21,7 +21,7 @@ from headrace.plans.expressions import call, cast, literal
 from headrace.query import marks
 from headrace.query.context import QueryContext
 from headrace.query.options import Options
-from headrace.query.scans import file_rows, present
+from headrace.query.scans import file_rows
 
 CHANGE_TYPE = t.StructField(CHANGE_COLUMNS[0], t.StringType())
 
@@ -39,11 +39,7 @@ def chosen_version(context: QueryContext, latest: Snapshot, options: Options) ->
             message = f"{timestamp} is after the table's latest version, of {last}. Use that time or earlier."
             raise HeadraceError("DELTA_TIMESTAMP_GREATER_THAN_COMMIT", message)
         version = version_at(latest, moment)
-    if version is None:
-        return latest
-    snapshot = latest.at(version)
-    present(snapshot.path, snapshot.files)
-    return snapshot
+    return latest if version is None else latest.at(version)
 
 
 def version_at(latest: Snapshot, moment: datetime) -> int:

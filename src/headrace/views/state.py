@@ -13,6 +13,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from headrace.lake.data_files import DataFile
+from headrace.lake.statistics import count_only
 from headrace.storage.fencing import Confirm, remove_unused
 from headrace.storage.operations import entries, existing, settle
 from headrace.storage.paths import AnyPath
@@ -25,13 +26,13 @@ State = dict[str, tuple[DataFile, ...]]
 
 def state_in(record: Record) -> State:
     return {
-        name: tuple(DataFile(path, size, stats={"numRecords": rows}) for path, (size, rows) in files.items())
+        name: tuple(DataFile(path, size, stats=count_only(rows)) for path, (size, rows) in files.items())
         for name, files in record.state.items()
     }
 
 
 def listed(state: State) -> dict[str, dict[str, tuple[int, int]]]:
-    return {name: {f.path: (f.size, f.stats["numRecords"]) for f in files} for name, files in state.items()}
+    return {name: {f.path: (f.size, f.known_rows or 0) for f in files} for name, files in state.items()}
 
 
 def is_intact(state: State, table: AnyPath) -> bool:
@@ -42,7 +43,7 @@ def adopt(staged: Iterable[Path], table: AnyPath) -> tuple[DataFile, ...]:
     files = []
     for file in staged:
         path, rows = f"{_FOLDER}/{uuid.uuid4().hex}.parquet", pq.read_metadata(file).num_rows
-        files.append(DataFile(path, settle(file, table / path), stats={"numRecords": rows}))
+        files.append(DataFile(path, settle(file, table / path), stats=count_only(rows)))
     return tuple(files)
 
 

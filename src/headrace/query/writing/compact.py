@@ -15,7 +15,6 @@ from pyspark.sql.connect.proto import Relation
 from headrace.errors import HeadraceError
 from headrace.lake.data_files import DataFile
 from headrace.lake.features import property_of
-from headrace.lake.snapshot import Snapshot
 from headrace.plans import expressions as e
 from headrace.plans import relations
 from headrace.plans.expressions import Expression
@@ -47,7 +46,7 @@ def compact_if_due(write: TableWrite) -> None:
     piles = piled_up(file for file in (*done.files, *done.added) if file not in removed)
     if not piles or property_of(write.definition, _AUTO_COMPACT) == "false":
         return
-    follow_up = TableWrite(write.context, write.table, Snapshot(write.table.path), is_listed=True)
+    follow_up = TableWrite(write.context, write.table, write.table.latest(), is_listed=True)
     follow_up.lock = write.lock
     try:
         for pile in piled_up(follow_up.transaction.files):  # Another program may have removed some of ours.

@@ -28,5 +28,5 @@ def row_counts(transaction: Transaction, metrics: Mapping[str, int], copied: int
     if metrics.keys() & {*_WRITTEN, *_DELETED}:
         return RowCounts(sum(metrics.get(key, 0) for key in _WRITTEN), sum(metrics.get(key, 0) for key in _DELETED))
     # A file without statistics, which another program wrote, is not opened for this.
-    removed = sum(file.stats.get("numRecords") or 0 for file in transaction.removed)
+    removed = sum(file.known_rows or 0 for file in transaction.removed)
     return RowCounts(transaction.rows_in(transaction.added) - copied, max(removed - copied, 0))

@@ -19,6 +19,7 @@ from headrace.plans import relations as r
 from headrace.plans.expressions import Expression
 from headrace.query.execute import collect
 from headrace.query.versions import CHANGE_TYPE
+from headrace.query.writing.candidates import candidates, taken_rows
 from headrace.query.writing.clauses import (
     ACTION,
     BY_SOURCE,
@@ -108,18 +109,18 @@ def change_rows(
 def _files_that_matter(
     write: TableWrite, files: Sequence[DataFile], alias: str, clauses: Sequence[Clause], source: Source | None
 ) -> Sequence[DataFile]:
-    if len(files) <= 2 and sum(file.size for file in files) <= _SMALL_TABLE:
+    if _are_few(files) or _are_few(files := candidates(write, files, alias, clauses, source)):
         return files
     numbers: list[int] = []
     for rows in _with_file_numbers(write, files):
-        rows = r.alias(write.visible(rows), alias)
-        found = [r.join(rows, source.rows, source.condition, "LEFT_SEMI")] if source else []
-        for clause in clauses:
-            if source is None or clause.match == "NOT MATCHED BY SOURCE":
-                found.append(rows if clause.condition is None else r.where(rows, clause.condition))
+        found = taken_rows(r.alias(write.visible(rows), alias), clauses, source)
         touched = r.distinct(r.union([r.select(part, [e.column(FILE)]) for part in found]))
         numbers += collect(touched, write.context)[0].to_pylist()
     return [files[number] for number in sorted(numbers)]
+
+
+def _are_few(files: Sequence[DataFile]) -> bool:
+    return len(files) <= 2 and sum(file.size for file in files) <= _SMALL_TABLE
 
 
 def _with_file_numbers(write: TableWrite, files: Sequence[DataFile]) -> Iterator[Relation]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from deltalake.exceptions import DeltaError
 from pyspark.sql.connect.proto import Relation
 
 from headrace.errors import HeadraceError
@@ -108,7 +107,7 @@ def _row(table: DroppedTable, context: QueryContext) -> tuple[str | None, ...]:
 
 def _last_change(entry: Entry, context: QueryContext) -> tuple[float, str | None]:
     """The time of its last commit, and its comment. A table whose log cannot be read is listed all the same."""
-    with suppress(HeadraceError, DeltaError, OSError):
+    with suppress(HeadraceError, OSError):
         folder = context.catalog.folder(entry)
         if entry.kind == Kind.EXTERNAL:
             access.require_path(context.identity, folder, "READ VOLUME")

@@ -10,8 +10,10 @@ from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Expression, Relation
 
 from headrace.errors import HeadraceError
+from headrace.lake import statistics
 from headrace.lake.data_files import DataFile
 from headrace.lake.definition import Definition, check_distinct_names
+from headrace.lake.skipping import Between, FileIndex
 from headrace.plans import expressions as e
 from headrace.plans import relations as r
 from headrace.plans.types import contains_type, relaxed
@@ -132,8 +134,7 @@ def live_files(write: TableWrite, key: str | None = None, bounds: tuple[Any, Any
     files = [file for file in write.transaction.files if file not in removed]
     if key is None or bounds is None or write.snapshot is None or len(files) < 2:
         return files
-    known, (low, high) = write.snapshot.bounds(key), bounds
-    return [file for file in files if (own := known.get(file.path)) is None or (own[0] <= high and low <= own[1])]
+    return FileIndex(files, write.definition).matching(Between((key,), *map(statistics.comparable, bounds)))
 
 
 def apply_effects(

@@ -167,7 +167,7 @@ class DeltaSource(Source):
 
     def backlog(self, position: Position) -> Backlog:
         files = [file for piece in self._waiting for file in piece.files]
-        records = sum(file.stats.get("numRecords", 0) for file in files)
+        records = sum(file.known_rows or 0 for file in files)
         since = self._waiting[0].commit.timestamp.timestamp() if files else None
         return Backlog(len(files), sum(file.size for file in files), records, since)
 
