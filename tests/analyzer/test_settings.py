@@ -55,7 +55,6 @@ def test_try_cast_takes_no_fraction_outside_ansi_mode(spark):
 @pytest.mark.parametrize(
     ("key", "value", "expression"),
     [
-        ("decimalOperations.allowPrecisionLoss", "false", "id / 1.5"),
         ("legacy.negativeIndexInArrayInsert", "true", "array_insert(array(id), -1, id)"),
         ("legacy.castComplexTypesToString.enabled", "true", "string(array(id))"),
         ("legacy.statisticalAggregate", "true", "stddev(id)"),

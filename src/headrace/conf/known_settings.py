@@ -34,6 +34,9 @@ FOLLOWED_BY_ENGINE = _under(_SQL, {
     "legacy.timeParserPolicy": "CORRECTED LEGACY EXCEPTION",
     "execution.pandas.structHandlingMode": "legacy row dict",
     "cteRecursionLevelLimit cteRecursionRowLimit": NUMBER,
+    """groupByAliases parser.quotedRegexColumnNames decimalOperations.allowPrecisionLoss function.concatBinaryAsString
+    function.eltOutputAsString legacy.parser.havingWithoutGroupByAsWhere legacy.allowParameterlessCount
+    legacy.allowStarWithSingleTableIdentifierInCount legacy.codingErrorAction legacy.javaCharsets""": FLAG,
     """ansi.enabled caseSensitive jsonGenerator.ignoreNullFields execution.pandas.convertToArrowArraySafely
     execution.pandas.inferPandasDictAsMap execution.pyspark.binaryAsBytes execution.pythonUDF.arrow.enabled
     execution.pythonUDF.pandas.preferIntExtensionDtype
@@ -197,30 +200,22 @@ NEEDS_SPARK = {
         "analyzer.preferColumnOverLcaInArrayIndex": Refusal("true", sql=r"\[\s*[a-z_`]"),
         "binaryOutputStyle": Refusal("hex_discrete", "show", "to_csv"),
         "chunkBase64String.enabled": Refusal("true", functions="base64"),
-        "decimalOperations.allowPrecisionLoss": Refusal("true", functions="+ - * / %", operands="decimal"),
         "enforceTypeCoercionBeforeUnionDeduplication.enabled": Refusal("true", sql=r"\bUNION\b"),
         "execution.arrow.pyspark.validateSchema.enabled": Refusal("false", "mapInPandas and mapInArrow"),
-        "function.concatBinaryAsString": Refusal("false", functions="concat", operands="binary"),
-        "function.eltOutputAsString": Refusal("false", functions="elt", operands="binary"),
-        "groupByAliases": Refusal("true", sql=r"\bGROUP\s+BY\b"),
         "icu.caseMappings.enabled": Refusal("true", functions="upper ucase lower lcase initcap"),
         "lateralColumnAlias.enableImplicitResolution": Refusal("true", "queries"),
         "mapZipWithUsesJavaCollections": Refusal("true", functions="map_zip_with"),
         """optimizer.decorrelateExistsSubqueryLegacyIncorrectCountHandling.enabled
         optimizer.decorrelateSubqueryLegacyIncorrectCountHandling.enabled""": Refusal("false", sql=_SUBQUERY),
         "optimizer.decorrelateSubqueryPreventConstantHoldingForCountBug.enabled": Refusal("true", sql=_SUBQUERY),
-        "parser.quotedRegexColumnNames": Refusal("false", sql=r"`[^`\s]*[.*+?|(\[][^`\s]*`"),
         "prioritizeOrdinalResolutionInSort.enabled": Refusal("true", sql=r"\b(ORDER|SORT)\s+BY\b"),
         "variant.allowDuplicateKeys": Refusal("false", functions="parse_json try_parse_json"),
         "variant.validateUnicodeInJsonParsing": Refusal("true", functions="parse_json try_parse_json"),
     }),
     **_under(_LEGACY, {
         "allowNullComparisonResultInArraySort": Refusal("false", functions="array_sort"),
-        "allowParameterlessCount": Refusal("false", sql=r"\bcount\s*\(\s*\)"),
-        "allowStarWithSingleTableIdentifierInCount": Refusal("false", sql=r"\bcount\s*\([^()]*\.\*"),
         "allowZeroIndexInFormatString": Refusal("false", functions="format_string printf"),
         "castComplexTypesToString.enabled": Refusal("false", functions=f"{_CASTS} string", operands="array map struct"),
-        "codingErrorAction javaCharsets": Refusal("false", functions="encode decode"),
         "createEmptyCollectionUsingStringType": Refusal("false", functions="array map"),
         "decimal.retainFractionDigitsOnTruncate": Refusal(
             "false", functions=f"{_COMPARISONS} when if coalesce nvl greatest least array", operands="decimal"
@@ -237,7 +232,6 @@ NEEDS_SPARK = {
         "lpadRpadAlwaysReturnString": Refusal("false", functions="lpad rpad", operands="binary"),
         "negativeIndexInArrayInsert": Refusal("false", functions="array_insert"),
         "nullInEmptyListBehavior": Refusal("false", functions="in"),
-        "parser.havingWithoutGroupByAsWhere": Refusal("false", sql=r"\bHAVING\b"),
         "percentileDiscCalculation": Refusal("false", functions="percentile_disc"),
         "raiseErrorWithoutErrorClass": Refusal("false", functions="raise_error assert_true"),
         "sizeOfNull": Refusal("true", functions="size cardinality", only_outside_ansi=True),

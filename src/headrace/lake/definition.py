@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pyspark.sql import types as t
 
 from headrace.errors import HeadraceError
+from headrace.plans.collations import has_collated_keys, has_collation
 from headrace.plans.names import quote
 from headrace.plans.types import SIZED_TYPE, contains_type, find_field
 
@@ -91,7 +92,11 @@ class Definition:
             if column.name in stored and contains_type(column.dataType, _UNSTORABLE):
                 message = f"Delta cannot store {quote(column.name)}, of type {column.dataType.simpleString()}. Cast it."
                 raise HeadraceError("DELTA_UNSUPPORTED_DATA_TYPES", message)
-            if column.name in self.partition_by and isinstance(column.dataType, _NOT_FOR_PARTITIONS):
+            if has_collated_keys(column.dataType):
+                message = f"Delta cannot store {quote(column.name)}: a map's keys cannot have a collation."
+                raise HeadraceError("DELTA_UNSUPPORTED_DATA_TYPES", message)
+            is_unfit = isinstance(column.dataType, _NOT_FOR_PARTITIONS) or has_collation(column.dataType)
+            if column.name in self.partition_by and is_unfit:
                 message = (
                     f"{quote(column.name)}, of type {column.dataType.simpleString()}, cannot be a partition column."
                 )

@@ -225,7 +225,9 @@ class Cursor(QueryParser):
         return table
 
     def data_type(self) -> exp.DataType:
-        found = self._required(lambda: self._parse_types(schema=True, allow_identifiers=False), "a data type")
+        found = self._required(
+            lambda: self._parse_types(schema=True, allow_identifiers=False, with_collation=True), "a data type"
+        )
         return found if isinstance(found, exp.DataType) else self.fail("expected a data type")
 
     def written(self, read: Callable[[], object]) -> str:

@@ -10,7 +10,8 @@ from typing import Any
 from pyspark.sql import types as t
 from sqlglot import exp
 
-from headrace.errors import HeadraceError, NeedsSpark
+from headrace.errors import HeadraceError, NeedsSpark, unsupported
+from headrace.plans.collations import BINARY, collation_named
 from headrace.plans.cursor import Cursor
 from headrace.plans.dialect import to_sql
 from headrace.plans.names import quote
@@ -58,6 +59,13 @@ def parse_schema(ddl: str) -> t.StructType:
     return found
 
 
+def parse_type_or_schema(ddl: str) -> t.DataType:
+    try:
+        return parse_type(ddl)
+    except HeadraceError:
+        return parse_schema(ddl)
+
+
 def declared_schema(text: str) -> t.StructType | None:
     """A reader's schema, which the client sends as JSON or DDL."""
     if not text:
@@ -69,8 +77,8 @@ def spark_type(node: exp.DataType) -> t.DataType:
     """CHAR and VARCHAR keep their length; `relaxed` makes them strings."""
     parts = node.expressions
     sizes = [int(part.name) for part in parts if isinstance(part, exp.DataTypeParam) and _SIZE.fullmatch(part.name)]
-    if (collation := node.args.get("collate")) and collation.name.upper() != "UTF8_BINARY":
-        raise NeedsSpark(f"a type with the collation {collation.name}")
+    if collation := node.args.get("collate"):
+        return collated(spark_type(exp.DataType(this=node.this, expressions=[p.copy() for p in parts])), collation.name)
     match node.this:
         case kind if kind in _SIMPLE and not parts:
             return _SIMPLE[kind]
@@ -95,16 +103,25 @@ def spark_type(node: exp.DataType) -> t.DataType:
     raise HeadraceError("UNSUPPORTED_DATATYPE", f'Unsupported data type "{name}".', {"typeName": f'"{name}"'})
 
 
+def collated(kind: t.DataType, collation: str) -> t.DataType:
+    """The type that `kind COLLATE collation` declares."""
+    if (name := collation_named(collation).name) == BINARY:
+        return kind
+    if not isinstance(kind, t.StringType):
+        raise unsupported(f"a collation on the type {type_sql(kind)}", "Declare it as STRING.")
+    return t.StringType(name)
+
+
 def _struct_field(column: exp.ColumnDef) -> t.StructField:
     assert column.kind is not None
     rules = [constraint.kind for constraint in column.constraints]
     not_null = any(isinstance(rule, exp.NotNullColumnConstraint) and not rule.args.get("allow_null") for rule in rules)
     comments = [rule.name for rule in rules if isinstance(rule, exp.CommentColumnConstraint)]
+    kind = spark_type(column.kind)
     for rule in rules:
-        if isinstance(rule, exp.CollateColumnConstraint) and rule.this.name.upper() != "UTF8_BINARY":
-            raise NeedsSpark(f"a field with the collation {rule.this.name}")
+        kind = collated(kind, rule.this.name) if isinstance(rule, exp.CollateColumnConstraint) else kind
     metadata = {"comment": comments[-1]} if comments else {}
-    return t.StructField(column.name, spark_type(column.kind), not not_null, metadata)
+    return t.StructField(column.name, kind, not not_null, metadata)
 
 
 def type_sql(data_type: t.DataType, spell: Callable[[str], str] = quote) -> str:
@@ -117,6 +134,8 @@ def type_sql(data_type: t.DataType, spell: Callable[[str], str] = quote) -> str:
             return f"ARRAY<{type_sql(data_type.elementType, spell)}>"
         case t.MapType():
             return f"MAP<{type_sql(data_type.keyType, spell)}, {type_sql(data_type.valueType, spell)}>"
+        case t.StringType() if data_type.collation != BINARY:
+            return f"STRING COLLATE {data_type.collation}"
     return data_type.simpleString().upper()
 
 
@@ -165,18 +184,6 @@ def is_char(field: t.StructField) -> bool:
 def find_field(schema: t.StructType, name: str) -> t.StructField | None:
     """The field of that name, in any case."""
     return next((field for field in schema.fields if field.name.lower() == name.lower()), None)
-
-
-def has_collation(data_type: t.DataType) -> bool:
-    """Whether it is or holds a string that is not compared byte by byte."""
-    match data_type:
-        case t.StructType():
-            return any(has_collation(field.dataType) for field in data_type.fields)
-        case t.ArrayType():
-            return has_collation(data_type.elementType)
-        case t.MapType():
-            return has_collation(data_type.keyType) or has_collation(data_type.valueType)
-    return isinstance(data_type, t.StringType) and not data_type.isUTF8BinaryCollation()
 
 
 def contains_type(data_type: t.DataType, kind: type[t.DataType] | tuple[type[t.DataType], ...]) -> bool:

@@ -20,6 +20,7 @@ from headrace.errors import HeadraceError, NeedsSpark
 from headrace.lake.data_files import DataFile
 from headrace.plans import relations, walk
 from headrace.query import marks
+from headrace.query.binding.settings import check_followed_by_embedded
 from headrace.query.context import QueryContext
 from headrace.query.fallback import prepared_for_spark, schema_for_embedded
 from headrace.query.for_spark import translated
@@ -49,6 +50,7 @@ class Analysis:
     def analyzed(
         self, resolved: Relation, known_schema: Callable[[Relation], t.StructType | None] = schema_for_embedded
     ) -> Query:
+        check_followed_by_embedded(resolved, self._refused)
         with _within_limits():
             return analyzer.analyze(resolved, self, known_schema)
 

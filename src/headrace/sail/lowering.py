@@ -10,12 +10,15 @@ from pyspark.sql import types as t
 
 from headrace.analyzer.plan.expressions import AGGREGATE, CAN_FAIL, SPARK_ONLY, WINDOW, Expr
 from headrace.analyzer.session import needs_spark
+from headrace.analyzer.types.collations import COLLATED
+from headrace.plans.collations import with_collation
 from headrace.sail.build import SESSION, Rule, cast
 from headrace.sail.workarounds import (
     aggregates,
     avro_values,
     binaries,
     casts,
+    collations,
     collections,
     comparisons,
     conditions,
@@ -75,6 +78,7 @@ _RULES = (
     *avro_values.RULES,
     *binaries.RULES,
     *sketches.RULES,
+    *collations.RULES,
     *python_functions.RULES,
 )
 #: Sail gives these the type of number that Spark does. The result of any other function is cast to it.
@@ -95,6 +99,8 @@ class Lowering:
     def __call__(self, value: Expr) -> Expr:
         if value.own & SPARK_ONLY:
             raise needs_spark(f"this call of `{value.op}`")
+        if value.op == COLLATED:
+            return self(value.args[0]).known_as(with_collation(value.type))
         if not value.args:
             return value if value.op in ("column", "variable", "literal") else self._call(value, value)
         if value.op in DEFINITIONS and (spelled_out := DEFINITIONS[value.op](value)) is not value:

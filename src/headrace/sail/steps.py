@@ -9,6 +9,9 @@ from msgspec.structs import replace
 from pyspark.sql.connect import proto
 
 from headrace.analyzer.plan.expressions import Column, Expr, literal
+from headrace.plans import walk
+from headrace.plans.collations import has_collation, with_collation
+from headrace.plans.types import declared_schema
 from headrace.sail import messages
 from headrace.sail.messages import name_of
 from headrace.sail.workarounds.ordering import sort_keys
@@ -128,6 +131,17 @@ def one_row() -> Step:
     return Step(message, {}, (_NO_COLUMN,))
 
 
+def _without_collations(message: proto.Relation) -> proto.Relation:
+    """Sail cannot parse a schema that has one."""
+    message = walk.copy(message)
+    for source in (message.read.data_source, message.local_relation):
+        if schema := declared_schema(source.schema):
+            source.schema = with_collation(schema).json()
+    return message
+
+
 def leaf(message: proto.Relation, columns: Sequence[Column]) -> Step:
     ids = [column.id for column in columns]
+    if any(has_collation(column.type) for column in columns):
+        message = _without_collations(message)
     return Step(message, {}, ()).renamed(map(name_of, ids), ids) if ids else Step(message, {}, ())

@@ -12,7 +12,7 @@ from pyspark.sql.types import StructType
 
 from headrace.errors import unsupported
 from headrace.plans import walk
-from headrace.plans.types import declared_schema
+from headrace.plans.types import declared_schema, parse_type_or_schema
 from headrace.query.binding import bind
 from headrace.query.context import QueryContext
 from headrace.query.execute import collect, prepare, schema_of
@@ -69,6 +69,9 @@ class Service:
                 response.schema.schema.CopyFrom(
                     pyspark_types_to_proto_types(schema_of(request.schema.plan.root, context))
                 )
+            case "ddl_parse" if "collate" in request.ddl_parse.ddl_string.lower():  # Sail knows no collations.
+                parsed = parse_type_or_schema(request.ddl_parse.ddl_string)
+                response.ddl_parse.parsed.CopyFrom(pyspark_types_to_proto_types(parsed))
             case "is_streaming":
                 response.is_streaming.is_streaming = walk.is_streaming(bind(request.is_streaming.plan.root, context))
             case "is_local":

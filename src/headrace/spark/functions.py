@@ -9,8 +9,10 @@ from pyspark.sql import types as t
 
 from headrace.analyzer.functions.documents import in_any_case, path_of
 from headrace.analyzer.plan.expressions import WINDOW, CastMode, Expr, Over, WindowFrame, literal, written
+from headrace.analyzer.types.collations import COLLATED
 from headrace.analyzer.types.kinds import DAY_TIME, LONG, TIMESTAMP_NTZ
 from headrace.errors import unsupported
+from headrace.plans.collations import LOWER_CASE
 from headrace.plans.types import type_sql
 
 _RENAMED = {
@@ -89,6 +91,11 @@ def _window(call: Expr) -> Expr:
     return Expr("over", (function, *keys), Over(call.value.partition_count, frame), call.type)
 
 
+def _in_lower_case(call: Expr) -> Expr:
+    args = (_cast(arg, t.StringType(LOWER_CASE)) if arg.has(t.StringType) else arg for arg in call.args)
+    return _cast(written(call.value, *args), call.type)
+
+
 def _typed_path(call: Expr) -> Expr:
     return call.having(*call.args, literal(type_sql(call.type)))
 
@@ -96,6 +103,9 @@ def _typed_path(call: Expr) -> Expr:
 _RULES: dict[str, Callable[[Expr], Expr]] = {
     "cast": _in_its_mode,
     "over": _window,
+    COLLATED: lambda call: _cast(call.args[0], call.type),
+    "icu_sort_key": lambda call: _cast(call.args[0], t.StringType(call.args[1].value)),
+    "in_lower_case": _in_lower_case,
     "!=": lambda call: written("not", written("==", *call.args)),
     ":": _path_in_text,
     "variant_get": _typed_path,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from headrace.analyzer.functions.collation_keys import has_icu_key
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan.expressions import WINDOW
 from headrace.analyzer.resolve.time_windows import event_time_of
@@ -120,6 +121,9 @@ class _Walker:
         return facts
 
     def _keyed(self, node: o.Aggregate | o.Deduplicate, facts: _Facts) -> _Facts:
+        below = (value for rows in o.subtree(node) for value in o.expressions_of(rows))
+        if any(map(has_icu_key, below)):
+            raise unsupported("state in a stream that compares under a collation other than UTF8_LCASE", USE_A_VIEW)
         visible = node.visible if isinstance(node, o.Deduplicate) else node.keys
         times = {column.id: facts.times[column.id] for column in visible if column.id in facts.times}
         if isinstance(node, o.Deduplicate) and node.within_watermark and not times:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from headrace.analyzer.functions.collation_keys import has_icu_key
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan.expressions import WINDOW, Column, Expr, column_for, literal, window_keys
 from headrace.analyzer.session import Session
@@ -37,6 +38,8 @@ def node_of(rows: o.Operator, session: Session) -> a.Node:
 
 def _over(rows: o.Unary, source: a.Node, session: Session) -> a.Node:
     match rows:
+        case o.Compute() | o.Aggregate() if any(has_icu_key(value) for _, value in rows.items):
+            raise Obstacle("The query groups or sorts under a collation other than UTF8_LCASE.")
         case o.Compute():
             return _computed(source, rows.items, is_sorted=bool(o.order_of(rows.input)))
         case o.Filter() if isinstance(source, a.InnerJoin):

@@ -61,6 +61,9 @@ expressions:
     age: floor(months_between(DATE '2024-02-28', birth) / 12)
     birthday_key: date_format(birth, 'MMdd')
 sql:
+  days_of_the_year_and_signed_years: >-
+    SELECT s, try_to_timestamp(s, 'DD'), try_to_timestamp(s, 'yy'), try_to_timestamp('01-' || s, 'MM-yy')
+    FROM VALUES '1', '12', '100', '-12', '+12' t(s)
   difference_of_far_dates: >-
     SELECT string(valid_to - valid_from) a, string(valid_from - valid_to) b, int(valid_to - valid_from) c
     FROM VALUES (DATE '9999-12-31', DATE '0001-01-01'), (DATE '9999-12-31', DATE '2024-02-29'), (NULL, NULL) t(valid_to, valid_from)

@@ -1,4 +1,14 @@
 sql:
+  sort_by_an_aggregate_beside_a_having_that_is_selected: {ordered: true, run: "SELECT a, sum(b) s FROM VALUES (1, 2), (1, 3), (2, 9) t(a, b) GROUP BY a HAVING sum(b) > 0 ORDER BY max(b) DESC"}
+  sort_by_an_aggregate_beside_a_having_that_is_not:
+    error: UNRESOLVED_COLUMN.WITH_SUGGESTION
+    run: SELECT a, sum(b) FROM VALUES (1, 2), (1, 3), (2, 9) t(a, b) GROUP BY a HAVING count(*) > 0 ORDER BY sum(b)
+  sort_by_an_aggregate_beside_a_window:
+    error: UNSUPPORTED_EXPR_FOR_OPERATOR
+    run: SELECT a, sum(count(*)) OVER () FROM VALUES (1, 2), (1, 3), (2, 9) t(a, b) GROUP BY a ORDER BY count(*)
+  sort_by_a_key_beside_a_window: {ordered: true, run: "SELECT sum(count(*)) OVER () + a s FROM VALUES (1, 2), (1, 3), (2, 9) t(a, b) GROUP BY a HAVING max(b) > 0 ORDER BY a DESC"}
+  element_of_a_null_without_a_type: {error: DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE, run: "SELECT get(NULL, 0)"}
+  arguments_that_are_null: SELECT randstr(NULL, 0), make_timestamp(DATE '2020-01-01', NULL), make_timestamp_ntz(NULL, NULL), mode(NULL)
   sort_by_the_columns_field: {ordered: true, run: "SELECT 'x' AS address, id FROM events GROUP BY address, id ORDER BY address.city, id"}
   having_on_the_aliases_field: SELECT named_struct('n', count(*)) AS channel FROM orders GROUP BY channel HAVING channel.n > 2
   having_a_number: SELECT channel FROM orders GROUP BY channel HAVING count(*) - 2

@@ -68,6 +68,15 @@ a stored view keeps its types, unless it is made to follow them:
   - CREATE OR REPLACE TABLE t AS SELECT 'word' a, 7 b
   - {sql: SELECT a FROM cast_back, error: CAST_INVALID_INPUT}
 
+ALTER VIEW changes how a view follows its query:
+  - CREATE TABLE t AS SELECT 1 a; CREATE VIEW v AS SELECT * FROM t; CREATE VIEW w WITH SCHEMA EVOLUTION AS SELECT * FROM t
+  - ALTER VIEW v WITH SCHEMA TYPE EVOLUTION; ALTER VIEW w WITH SCHEMA COMPENSATION
+  - CREATE OR REPLACE TABLE t AS SELECT 4.5D a, 7 b
+  - {sql: SELECT * FROM v, rows: [[4.5]]}
+  - {sql: SELECT * FROM w, rows: [[4]]}
+  - {sql: ALTER VIEW w WITH SCHEMA BINDING; SELECT * FROM w, error: CANNOT_UP_CAST_DATATYPE}
+  - {sql: ALTER VIEW w WITH SCHEMA EVOLUTION; SELECT * FROM w, rows: [[4.5, 7]]}
+
 spark.catalog:
   - CREATE TABLE t (a INT COMMENT 'first', p STRING) PARTITIONED BY (p) COMMENT 'mine'; CREATE TEMP VIEW v AS SELECT 1
   - py: "[(t.name, t.tableType, t.description) for t in spark.catalog.listTables()]"

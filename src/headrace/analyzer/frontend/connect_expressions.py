@@ -30,10 +30,9 @@ from headrace.analyzer.plan.expressions import (
 )
 from headrace.analyzer.session import needs_spark
 from headrace.analyzer.types import kinds
-from headrace.errors import HeadraceError
 from headrace.plans.literals import decimal_type
 from headrace.plans.names import split_name
-from headrace.plans.types import parse_schema, parse_type
+from headrace.plans.types import parse_type, parse_type_or_schema
 
 M = TypeVar("M", bound=AnyMessage)
 Message = proto.Expression
@@ -86,7 +85,9 @@ class ConnectExpressions:
                 return Expr("star", value=Reference(split_name(node.unparsed_target)[:-1], _plan_id(node)))
             case "unresolved_regex":
                 return (
-                    Expr("regex", value=node.col_name) if node.col_name[:1] == "`" else name(*split_name(node.col_name))
+                    Expr("regex", value=Reference((node.col_name.strip("`"),)))
+                    if node.col_name[:1] == "`"
+                    else name(*split_name(node.col_name))
                 )
             case "sort_order":
                 return self.sort_key(node)
@@ -154,10 +155,7 @@ def returned_type(message: proto.DataType) -> t.DataType:
     if not message.HasField("unparsed"):
         return type_of(message)
     text = message.unparsed.data_type_string
-    try:
-        return parse_type(text)
-    except HeadraceError:
-        return parse_schema(text)
+    return parse_type_or_schema(text)
 
 
 def without(message: M, *fields: str) -> M:

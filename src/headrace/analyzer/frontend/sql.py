@@ -10,7 +10,7 @@ from sqlglot import exp
 from headrace.analyzer.frontend import grouping_sets
 from headrace.analyzer.frontend.sql_expressions import SqlExpressions
 from headrace.analyzer.plan import unresolved as u
-from headrace.analyzer.plan.expressions import Expr, Reference, alias, name, written
+from headrace.analyzer.plan.expressions import STAR, Expr, alias, name, written
 from headrace.analyzer.session import needs_spark
 from headrace.errors import HeadraceError
 from headrace.plans.dialect import to_sql
@@ -21,7 +21,6 @@ _ENDINGS = {"with_", "order", "sort", "cluster", "distribute", "limit", "offset"
 _OF_SOURCES = {"alias", "joins", "laterals", "pivots", "sample"}
 _OF_SELECT = {"expressions", "from_", "joins", "laterals", "pivots", "where", "group", "having", "qualify"}
 _SIDES: dict[str, u.JoinKind] = {"SEMI": "semi", "ANTI": "anti", "LEFT": "left", "RIGHT": "right", "FULL": "full"}
-_STAR = Expr("star", value=Reference(()))
 _ONE_ROW = u.Values(((),))
 
 
@@ -63,7 +62,7 @@ def _query(node: exp.Expr, windows: Windows) -> u.Relation:
         rows = _pipe_step(node, values, windows) or _select(node, values, windows, order)
     else:
         rows = _body(node, values, windows)
-        rows = u.Select(rows, (_STAR,), order=order) if order else rows
+        rows = u.Select(rows, (STAR,), order=order) if order else rows
     if distribute := node.args.get("distribute"):
         rows = u.Repartition(
             rows, None, tuple(values.sort_key(key).args[0] for key in distribute.expressions if not order)

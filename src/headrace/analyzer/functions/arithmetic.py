@@ -26,6 +26,7 @@ from headrace.analyzer.types.kinds import (
     VOID,
     YEAR_MONTH,
     as_decimal,
+    bounded,
     shown,
 )
 from headrace.analyzer.types.widening import common_type, text_beside
@@ -59,6 +60,16 @@ def _result(op: str, args: Args) -> t.DataType:
     return DOUBLE if op == "/" else common_type((left, right), True) or left
 
 
+def _keeping_fraction(op: str, left: t.DecimalType, right: t.DecimalType) -> t.DecimalType:
+    """Without precision loss, the whole digits give way past 38. In a quotient both parts do, by half each."""
+    precision, scale = exact_digits(op, left, right)
+    if op == "/":
+        whole, scale = min(precision - scale, MAX_DIGITS), min(scale, MAX_DIGITS)
+        if (excess := whole + scale - MAX_DIGITS) > 0:
+            scale -= excess // 2 + 1
+    return bounded(precision, scale)
+
+
 def _operands(site: Call) -> Args | Expr:
     op = TRIED.get(site.name) or SYNONYMS.get(site.name, site.name)
     if any(arg.has(*DATETIME_TYPES, *INTERVALS) for arg in site.args):
@@ -79,7 +90,12 @@ def _operands(site: Call) -> Args | Expr:
     args = with_own_digits(args)
     exact = [as_decimal(arg.type) for arg in args]
     if all(exact) and any(arg.has(t.DecimalType) for arg in args):
-        return [site.cast(arg, kind) for arg, kind in zip(args, exact, strict=True) if kind]
+        args = [site.cast(arg, kind) for arg, kind in zip(args, exact, strict=True) if kind]
+        if op == "div" or site.session.setting("spark.sql.decimalOperations.allowPrecisionLoss") != "false":
+            return args
+        left, right = (kind for kind in exact if kind)
+        result = call(SYNONYMS.get(site.name, site.name), *args)
+        return result.known_as(_keeping_fraction("%" if op == "pmod" else op, left, right))
     if op == "div":
         if not all(exact):
             raise _wrong_operands(site)

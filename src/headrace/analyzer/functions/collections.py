@@ -147,6 +147,12 @@ def _looked_up(args: Args) -> t.DataType:
     return entry_of(args[0].type)[1] if args[0].has(_MAP) else element_of(args[0].type)
 
 
+def _of_array(site: Call) -> Args:
+    if not site.args[0].has(_ARRAY):
+        raise site.wrong_type(0, "ARRAY")
+    return site.args
+
+
 def _size(site: Call) -> Args | Expr:
     if site.is_ansi or site.session.setting("spark.sql.legacy.sizeOfNull") == "false":
         return site.args
@@ -224,7 +230,7 @@ def extracted(site: Call) -> Expr:
             result = result.known_as(_ARRAY(field.dataType, has_nulls(kind) or field.nullable), container.nullable)
         return result
     if isinstance(kind, _MAP):
-        return call("try_element_at", *with_key(site)).shown_as(Expr("item", (container, key)))
+        return site.apply("try_element_at", container, key).shown_as(Expr("item", (container, key)))
     if isinstance(kind, _ARRAY):
         index = site.cast(site.taken(1, (t.IntegralType, INT)), INT)
         return call("array_item" if site.is_ansi else "get", container, index).shown_as(Expr("item", (container, key)))
@@ -263,7 +269,7 @@ define("named_struct", [ANY], _struct_type, rule=_named_struct, traits=0, **_SOM
 define("size=cardinality", [(_ARRAY, _MAP)], INT, rule=_size, traits=0)
 define("array_size", [_ARRAY], INT, traits=0)
 define("array_item", [_ARRAY, INT], _looked_up, nullable=True)
-define("get", [_ARRAY, INT], _looked_up, nullable=True, traits=0)
+define("get", [ANY, INT], _looked_up, nullable=True, traits=0, rule=_of_array)
 define(
     "element_at",
     [(_ARRAY, _MAP), ANY],

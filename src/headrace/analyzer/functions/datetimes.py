@@ -182,6 +182,8 @@ def _make_timestamp(site: Call) -> Args | Expr:
     if len(site.args) == 1 and site.name.endswith("timestamp"):
         return site.cast(site.taken(0, DATE), TIMESTAMP)
     if len(site.args) <= 3 and site.args[1:]:
+        if site.taken(0, DATE) and site.args[1].is_null:
+            return literal(None, TIMESTAMP_NTZ if site.name.endswith("ntz") else TIMESTAMP)
         raise needs_spark(f"`{site.name}` of a date and a TIME")
     if len(site.args) < len(_PARTS):
         raise wrong_count(site.name, "2 or 6", len(site.args))

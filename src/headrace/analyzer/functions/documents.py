@@ -9,10 +9,12 @@ from pyspark.sql import types as t
 
 from headrace.analyzer.functions.table import ANY, Args, Call, call, define
 from headrace.analyzer.plan.expressions import Expr, alias, literal
+from headrace.analyzer.session import needs_spark
 from headrace.analyzer.types.casts import can_cast
 from headrace.analyzer.types.kinds import BOOLEAN, CONTAINERS, INT, STRING, VARIANT, shown
 from headrace.errors import HeadraceError, unsupported
-from headrace.plans.types import contains_type, parse_schema, parse_type, relaxed
+from headrace.plans.collations import has_collation
+from headrace.plans.types import contains_type, parse_type_or_schema, relaxed
 
 _OPTIONS = t.MapType(STRING, STRING)
 #: A step of a `:` path: an index, None for `[*]`, or a key and whether it stands in brackets.
@@ -23,14 +25,13 @@ def _written_type(text: str) -> t.DataType:
     """From DDL for a type or for columns, or from Spark's JSON form."""
     if text.lstrip().startswith(("{", '"')):
         return t._parse_datatype_json_value(json.loads(text))
-    try:
-        return parse_type(text)
-    except HeadraceError:
-        return parse_schema(text)
+    return parse_type_or_schema(text)
 
 
 def _declared_type(site: Call, text: str) -> t.DataType:
     kind = _written_type(text)
+    if has_collation(kind):
+        raise needs_spark(f"`{site.name}` with a collation in its type")
     is_legacy = site.session.setting("spark.sql.legacy.charVarcharAsString") == "true"
     if contains_type(kind, (t.CharType, t.VarcharType)) and not is_legacy:
         message = f"`{site.name}` cannot give CHAR or VARCHAR, which only a table's columns have. Use STRING."

@@ -38,7 +38,15 @@ WITHOUT_ENTRY = {
 #: Entries for what operators and clauses come to. No query can call them.
 INTERNAL = {
     *("array_item", "epoch_micros", "from_epoch_micros", "exact_second", "floor_mod", "interval_amount", "interval_of"),
-    *("raise_condition", "time_add", "time_subtract", "time_difference", "unary_plus", "wrapping_subtract"),
+    *(
+        "icu_sort_key",
+        "raise_condition",
+        "time_add",
+        "time_subtract",
+        "time_difference",
+        "unary_plus",
+        "wrapping_subtract",
+    ),
 }
 _ONLY_ON_DATABRICKS = {
     *("vector_search", "http_request", "remote_query", "read_kinesis", "read_pubsub", "read_pulsar"),

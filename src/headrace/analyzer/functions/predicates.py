@@ -162,7 +162,7 @@ define("isnull isnotnull", [ANY], BOOLEAN, nullable=False, traits=0)
 define("isnan", [(DOUBLE, FLOAT)], BOOLEAN, nullable=False, traits=0)
 define(
     "likeany likeall notlikeany notlikeall ilikeany ilikeall notilikeany notilikeall",
-    [STRING],
+    [ANY],
     repeats=True,
     rule=_like_many,
     shown_arguments=1,

@@ -9,13 +9,16 @@ from pyspark.sql import types as t
 from headrace.analyzer.functions.table import ANY, Args, Call, call, define, first
 from headrace.analyzer.naming import spelled
 from headrace.analyzer.plan.expressions import CAN_FAIL, NONDETERMINISTIC, Expr, literal, new_id
+from headrace.analyzer.types.collations import EXPLICIT, retyped
 from headrace.analyzer.types.kinds import BINARY, BOOLEAN, DATETIME_TYPES, DOUBLE, INT, LONG, STRING, as_decimal
 from headrace.analyzer.types.widening import common_type
 from headrace.errors import HeadraceError
+from headrace.plans.collations import collation_named, collations_in
 from headrace.plans.types import contains_type
 
 _TEXT_OR_BYTES = (STRING, BINARY)
 _WORDS = t.ArrayType(STRING, False)
+_TEXT_FOR_BYTES = {"concat": "spark.sql.function.concatBinaryAsString", "elt": "spark.sql.function.eltOutputAsString"}
 _SIDES = {"trim": "BOTH", "ltrim": "LEADING", "rtrim": "TRAILING"}
 
 
@@ -28,7 +31,8 @@ def _concat(site: Call) -> Args | Expr:
 
 
 def _all_text_or_all_bytes(site: Call, start: int = 0) -> Args:
-    if all(arg.type == BINARY for arg in site.args[start:]):
+    gives_text = site.name in _TEXT_FOR_BYTES and site.session.setting(_TEXT_FOR_BYTES[site.name]) == "true"
+    if all(arg.type == BINARY for arg in site.args[start:]) and not gives_text:
         return site.args
     site.args = [site.cast(arg, STRING) if arg.has(t.VariantType) else arg for arg in site.args]
     return [*site.args[:start], *(site.taken(at, STRING) for at in range(start, len(site.args)))]
@@ -144,6 +148,24 @@ def _encrypted(site: Call) -> Expr:
     )
 
 
+def _random_text(site: Call) -> Args:
+    if site.args[1:] and not site.args[1].has(t.IntegerType, t.LongType, t.NullType):
+        raise site.wrong_type(1, "INT or BIGINT")
+    return [literal(0).shown_as(arg) if arg.is_null else arg for arg in site.args]
+
+
+def _collation_of(site: Call) -> str:
+    return next(collations_in(site.taken(0, (t.StringType, STRING)).type))
+
+
+def _collate(site: Call) -> Expr:
+    value, written = site.args
+    if not value.has(t.StringType, t.NullType):
+        raise site.wrong_type(0, "STRING")
+    kind = t.StringType(collation_named(written.text or "").name)
+    return retyped(site.cast(value, STRING), kind, EXPLICIT)
+
+
 def _hashable(site: Call) -> Args:
     if any(contains_type(arg.type, t.MapType) for arg in site.args):
         raise site.mismatch("HASH_MAP_TYPE", "a map cannot be hashed")
@@ -160,6 +182,8 @@ def _concat_type(args: Args) -> t.DataType:
     )
 
 
+define("collate", [ANY, STRING], constants=(1,), rule=_collate)
+define("collation", [ANY], rule=lambda site: literal(f"SYSTEM.BUILTIN.{_collation_of(site)}"))
 define("upper=ucase lower=lcase initcap quote", [STRING], STRING, traits=0)
 define("soundex", [STRING], STRING, exact=(0,), traits=0)
 define("length=len=char_length=character_length bit_length octet_length", [_TEXT_OR_BYTES], INT, traits=0)
@@ -211,7 +235,16 @@ define("format_string=printf", [STRING, ANY], STRING, repeats=True, optional=1, 
 define("format_number", [t.NumericType, (INT, STRING)], STRING, nullable=True)
 define("to_number try_to_number", [STRING, STRING], _number_type, constants=(1,), nullable=True)
 define("to_char=to_varchar", [ANY, STRING], STRING, rule=_to_char, label="to_char")
-define("randstr", [INT, (INT, LONG)], STRING, optional=1, nullable=False, traits=NONDETERMINISTIC)
+define(
+    "randstr",
+    [INT, ANY],
+    STRING,
+    optional=1,
+    nullable=False,
+    constants=(0,),
+    rule=_random_text,
+    traits=NONDETERMINISTIC,
+)
 
 define("like ilike", [STRING] * 3, BOOLEAN, optional=1, rule=_matches)
 define("rlike=regexp=regexp_like", [STRING, STRING], BOOLEAN, rule=_matches)

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 from pyspark.sql import types as t
 
-from headrace.analyzer.naming import spelled
+from headrace.analyzer.naming import own_name, spelled
 from headrace.analyzer.plan.expressions import (
     AGGREGATE,
     CAN_FAIL,
@@ -24,11 +24,13 @@ from headrace.analyzer.plan.expressions import (
     new_id,
 )
 from headrace.analyzer.plan.operators import ONE_ROW, Compute, Query
-from headrace.analyzer.session import Session
+from headrace.analyzer.session import Session, needs_spark
 from headrace.analyzer.types import casts
+from headrace.analyzer.types.collations import IMPLICIT, holds_strings, plain, retyped
 from headrace.analyzer.types.kinds import BOOLEAN, DOUBLE, INT, STRING, TIMESTAMP, VOID, is_orderable, shown
 from headrace.analyzer.types.widening import common_type
 from headrace.errors import HeadraceError
+from headrace.plans.collations import has_collated_keys, has_collation, with_collation
 
 Args = Sequence[Expr]
 #: A type; a class for all of its types; or several of those, of which an argument is cast to the first that it can.
@@ -36,6 +38,7 @@ Takes = t.DataType | type[t.DataType] | tuple[t.DataType | type[t.DataType], ...
 ANY = t.DataType
 #: What NULL becomes where any type of a class would do.
 _DEFAULT_TYPES: dict[type[t.DataType], t.DataType] = {
+    t.StringType: STRING,
     t.NumericType: DOUBLE,
     t.IntegralType: INT,
     t.DecimalType: t.DecimalType(38, 18),
@@ -123,6 +126,17 @@ def apply(session: Session, name: str, *args: Value, value: object = None) -> Ex
     given = _with_defaults(function, name, list(map(as_expr, args)))
     session.check_followed(name, [arg.type for arg in given])
     site = Call(session, name, given, value)
+    if any(has_collation(arg.type) for arg in given):
+        from headrace.analyzer.functions.collated_calls import apply_collated
+
+        return apply_collated(function, site)
+    return checked_call(function, site)
+
+
+def checked_call(function: Function, site: Call) -> Expr:
+    """The call as the function's entry describes it, which takes no heed of collations."""
+    name, value = site.name, site.value
+    site.args = given = list(site.args)
     for position, wanted in ((at, function.takes[at]) for at in function.exact if at < len(given)):
         if isinstance(wanted, t.DataType) and not given[position].has(t.NullType, type(wanted)):
             raise site.wrong_type(position, shown(wanted))
@@ -177,6 +191,12 @@ class Call:
         return casts.coerced(value, to, self.is_ansi)
 
     def written_cast(self, value: Expr, to: t.DataType, op: str = "cast", is_ansi: bool | None = None) -> Expr:
+        if has_collation(value.type) or has_collation(to):
+            if has_collated_keys(to):
+                raise needs_spark("a map whose keys have a collation")
+            result = self.written_cast(plain(value), with_collation(to), op, is_ansi)
+            result = retyped(result, to, IMPLICIT if holds_strings(value) else None)
+            return result.shown_as(value if own_name(value) else Expr(op, (value,), CastMode(), to))
         self.session.check_followed(op, [value.type])
         is_ansi = self.is_ansi or op == "try_cast" if is_ansi is None else is_ansi
         if not casts.can_cast(value.type, to, is_ansi):

@@ -286,6 +286,9 @@ def name(*parts: str) -> Expr:
     return Expr("name", value=Reference(parts))
 
 
+STAR = Expr("star", value=Reference(()))
+
+
 def alias(value: Expr, *names: str, metadata: Mapping[str, Any] | None = None) -> Expr:
     return Expr("alias", (value,), (names, metadata))
 

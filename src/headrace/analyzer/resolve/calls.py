@@ -35,11 +35,14 @@ from headrace.analyzer.resolve.scopes import Scope
 from headrace.analyzer.resolve.session_windows import session_window
 from headrace.analyzer.resolve.time_windows import time_window
 from headrace.analyzer.session import needs_spark
+from headrace.analyzer.types.collations import COLLATED
+from headrace.analyzer.types.kinds import BOOLEAN
 from headrace.errors import HeadraceError, NeedsSpark, did_you_mean, unsupported
 
 ResolveAll = Callable[[Iterable[Expr], Scope], list[Expr]]
 
 _AGGREGATING = {value for name, value in vars(PythonEvalType).items() if "_AGG_" in name}
+_PARAMETERLESS_COUNT = "spark.sql.legacy.allowParameterlessCount"
 _BY_ORDER = ("first", "last", "any_value")
 #: What is grouped by one of these has the function's name.
 WINDOWS = {"window": time_window, "session_window": session_window}
@@ -90,6 +93,8 @@ def _in_function_table(node: Expr, scope: Scope, resolve_all: ResolveAll, is_win
     is_count_of_rows = name == "count" and not modifier and [arg.op for arg in node.args] == ["star"]
     if is_count_of_rows and not node.args[0].value.parts:
         args = [literal(1)]
+    elif name == "count" and not node.args and scope.session.setting(_PARAMETERLESS_COUNT) == "true":
+        return call("count", literal(None, BOOLEAN)).shown_as("count()")
     elif is_count_of_rows and _is_table(node.args[0].value.parts, scope):
         message = "count(table.*) is not allowed. Use count(*), or list the columns."
         raise HeadraceError("INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT", message)
@@ -114,6 +119,8 @@ def _in_function_table(node: Expr, scope: Scope, resolve_all: ResolveAll, is_win
 
 
 def _is_table(name: tuple[str, ...], scope: Scope) -> bool:
+    if scope.session.setting("spark.sql.legacy.allowStarWithSingleTableIdentifierInCount") == "true":
+        return False
     return len(name) == 1 and any(
         (column.qualifier or "").lower() == name[0].lower() for column in scope.frames[0].columns
     )
@@ -211,6 +218,8 @@ def _ordered(
     if modifier:
         message = f"`{name}` cannot take DISTINCT with WITHIN GROUP."
         raise HeadraceError("INVALID_WITHIN_GROUP_EXPRESSION.DISTINCT_UNSUPPORTED", message)
+    if any(part.op == COLLATED for part in key.parts()):
+        raise needs_spark(f"`{name}` WITHIN GROUP under a collation")
     if others or (function.name == "mode" and args):
         raise HeadraceError("INVALID_WITHIN_GROUP_EXPRESSION.WRONG_NUM_ORDERINGS", f"`{name}` takes one sort key.")
     if function.name == "mode":

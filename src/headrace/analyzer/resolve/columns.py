@@ -18,6 +18,7 @@ from headrace.analyzer.resolve.scopes import Scope
 from headrace.analyzer.types.casts import can_coerce
 from headrace.analyzer.types.kinds import FLOATING, INT, STRING, is_same, shown
 from headrace.errors import HeadraceError
+from headrace.plans.collations import has_collation
 from headrace.plans.names import split_name
 from headrace.plans.types import contains_type, find_field
 
@@ -100,7 +101,9 @@ def _chosen(names: Sequence[str], source: Frame, scope: Scope) -> list[Expr]:
 
 
 def _is_of_kind(column: Expr, value: Expr) -> bool:
-    return any(column.has(kind) and value.has(kind) for kind in (t.NumericType, t.StringType, t.BooleanType))
+    """Spark passes over a column with a collation."""
+    kinds = (t.NumericType, t.StringType, t.BooleanType)
+    return any(column.has(kind) and value.has(kind) for kind in kinds) and not has_collation(column.type)
 
 
 def _present(value: Expr) -> Expr:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from functools import partial
 
 from pyspark.sql import types as t
 
+from headrace.analyzer.functions.collation_keys import key_of
 from headrace.analyzer.functions.collections import extracted, field_name, field_of, rebuilt, struct_field, struct_of
 from headrace.analyzer.functions.table import Call, apply
-from headrace.analyzer.naming import spelled
-from headrace.analyzer.plan.expressions import AGGREGATE, WINDOW, Expr, Reference, alias, literal
-from headrace.analyzer.resolve import calls, collations, subqueries, windows
+from headrace.analyzer.naming import own_name, spelled
+from headrace.analyzer.plan.expressions import AGGREGATE, WINDOW, Expr, Reference, alias, literal, sort_key
+from headrace.analyzer.resolve import calls, subqueries, windows
 from headrace.analyzer.resolve.datetime_literals import special_value, typed_literal
 from headrace.analyzer.resolve.frames import Frame, is_called
 from headrace.analyzer.resolve.scopes import Scope
@@ -47,13 +47,6 @@ def _resolve(node: Expr, scope: Scope) -> Expr:
             return typed_literal(Call(session, "cast", ()), node.value, node.type)
         case "input_column":
             return _input_column(node.value, scope)
-        case _ if node.args and collations.is_collate(node):
-            return collations.resolve_collate(node, session, partial(resolve, scope=scope))
-        case _ if collations.compares_collated(node):
-            keys = collations.collation_keys(node, session, partial(resolve, scope=scope))
-            return resolve(node.having(*(Expr("resolved", value=key) for key in keys)), scope)
-        case "resolved":
-            return node.value  # type: ignore[no-any-return]
         case _ if op in _AROUND_CALLS:
             return calls.resolve_call(node, scope, resolve_all)
         case "over":
@@ -73,7 +66,7 @@ def _resolve(node: Expr, scope: Scope) -> Expr:
             return Expr(op, tuple(args), node.value, args[0].type)
         case "sort":
             Call(session, "sortorder", args).check_orderable(args[0].type)
-            return Expr(op, tuple(args), node.value, args[0].type)
+            return sort_key(key_of(args[0]), *node.value)
         case "cast" | "try_cast":
             site, kind = Call(session, "cast", args), relaxed(node.type)
             if special := special_value(site, args[0].text, kind):
@@ -157,8 +150,11 @@ def _with_fields(value: Expr, fields: Name, scope: Scope) -> Expr:
 def expanded(star: Expr, scope: Scope) -> list[Expr]:
     frame, is_case_sensitive = scope.frames[0], scope.session.is_case_sensitive
     if star.op == "regex":
-        pattern = re.compile(star.value.strip("`"), 0 if is_case_sensitive else re.IGNORECASE)
-        return [column.ref for column in frame.columns if pattern.fullmatch(column.name)]
+        *qualifier, pattern = star.value.parts
+        matches = re.compile(pattern, 0 if is_case_sensitive else re.IGNORECASE).fullmatch
+        return [
+            value for value in _starred(Reference(tuple(qualifier)), frame, scope) if matches(own_name(value) or "")
+        ]
     values = _starred(star.value, frame, scope)
     return _except(values, star, scope) if star.args else values
 

@@ -7,6 +7,7 @@ from functools import reduce
 
 from pyspark.sql import types as t
 
+from headrace.analyzer.functions.collation_keys import key_of
 from headrace.analyzer.functions.table import Call, call
 from headrace.analyzer.naming import spelled
 from headrace.analyzer.plan import operators as o
@@ -29,6 +30,7 @@ from headrace.analyzer.resolve.subquery_shapes import shape_of
 from headrace.analyzer.session import needs_spark
 from headrace.analyzer.types.kinds import BYTE, INT, LONG
 from headrace.errors import HeadraceError
+from headrace.plans.collations import has_collation
 from headrace.plans.positions import located
 from headrace.plans.types import contains_type
 
@@ -45,7 +47,7 @@ class Groups:
         self._scope = scope
         self._keys = list({key.key: key for key in keys}.values())
         self._input = o.ids_of(rows)
-        self._rows, self._columns = as_columns(rows, self._keys, scope)
+        self._rows, self._columns = as_columns(rows, list(map(key_of, self._keys)), scope)
         if any(map(is_session, self._keys)):
             self._merge_sessions(has_sets=sets is not None)
         self._aggregates: dict[int, tuple[Column, Expr]] = {}
@@ -53,6 +55,7 @@ class Groups:
         self._all_keys = self._columns
         if sets is not None:
             self._expand([{keys[position].key for position in each} for each in sets])
+        self._columns = tuple(self._value_of_key(at) for at in range(len(self._keys)))
         self._by_key = {key.key: column for key, column in zip(self._keys, self._columns, strict=True)}
 
     @property
@@ -98,6 +101,14 @@ class Groups:
         rows, values = with_time_windows(self._rows, values)
         rows, values = subqueries.joined(rows, values, self._scope.session)
         return o.Aggregate(rows, self._all_keys, tuple(zip(columns, values, strict=True)))
+
+    def _value_of_key(self, position: int) -> Column:
+        """Under a collation, a group shows one of the values that it holds."""
+        if not has_collation((value := self._keys[position]).type):
+            return self._columns[position]
+        if self._set_id:
+            value = call("when", call("==", self._bit(position), literal(0, LONG)), value)
+        return self._aggregated(call("first", value, False), ()).value  # type: ignore[no-any-return]
 
     def _aggregated(self, aggregate: Expr, aliases: Collection[int]) -> Expr:
         if not aggregate.refs.isdisjoint(aliases):

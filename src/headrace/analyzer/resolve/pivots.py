@@ -13,6 +13,7 @@ from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan import unresolved as u
 from headrace.analyzer.plan.expressions import AGGREGATE, Column, Expr, literal, new_id, refs_of, sort_key
 from headrace.analyzer.resolve.calls import filtered_aggregate
+from headrace.analyzer.resolve.collations import refuse_collated
 from headrace.analyzer.resolve.expressions import resolve, resolve_all
 from headrace.analyzer.resolve.frames import Frame
 from headrace.analyzer.resolve.grouping import Groups
@@ -89,7 +90,7 @@ def _labelled(node: u.Pivot, column: Expr, source: Frame, scope: Scope) -> list[
 
 def distinct_texts(value: Expr, source: Frame, scope: Scope) -> list[str | None]:
     """The values that occur, in their order, as text."""
-    rows, (key,) = as_columns(source.rows, [value], scope)
+    rows, (key,) = as_columns(source.rows, [refuse_collated(value, "finding the values")], scope)
     rows = o.Limit(o.Sort(o.Aggregate(rows, (key,)), (sort_key(key.ref),)), _MOST_VALUES + 1)
     texts = Call(scope.session, "cast", [value]).written_cast(key.ref, STRING)
     if len(found := scope.session.collect(o.Query(*o.computed(rows, [texts])))[0]) > _MOST_VALUES:

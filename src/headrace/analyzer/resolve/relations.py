@@ -12,8 +12,9 @@ from headrace.analyzer.functions.table import find, folded
 from headrace.analyzer.naming import spelled
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan import unresolved as u
-from headrace.analyzer.plan.expressions import AGGREGATE, GENERATOR, WINDOW, Expr, conjuncts, sort_key
+from headrace.analyzer.plan.expressions import AGGREGATE, GENERATOR, WINDOW, Expr, conjuncts
 from headrace.analyzer.resolve import columns, pipes, pivots, recursion, sources, statistics, subqueries
+from headrace.analyzer.resolve.collations import distinct, with_keys
 from headrace.analyzer.resolve.expressions import as_condition, resolve_all
 from headrace.analyzer.resolve.expressions import resolve as resolve_value
 from headrace.analyzer.resolve.frames import Frame, unresolved_column
@@ -78,7 +79,7 @@ def _sort(node: u.Sort, source: Frame, scope: Scope) -> Frame:
         if not 0 < position <= len(source.columns):
             message = f"ORDER BY position {position} is not among the {len(source.columns)} columns."
             raise HeadraceError("ORDER_BY_POS_OUT_OF_RANGE", message)
-        return sort_key(source.columns[position - 1].ref, *written.value)
+        return resolve_value(written.having(source.columns[position - 1].ref), scope)
 
     return source.over(sorted_by(source.rows, [key(written) for written in node.order], scope))
 
@@ -135,10 +136,11 @@ def _deduplicate(node: u.Deduplicate, source: Frame, scope: Scope) -> Frame:
     if unequal := [key for key in keys if contains_type(key.type, (t.MapType, t.VariantType))]:
         message = f"Rows cannot be compared by `{unequal[0].name}`, which holds a map or a VARIANT."
         raise HeadraceError("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE", message)
-    distinct = tuple({key.id: key for key in keys}.values())
-    rows: o.Operator = o.Deduplicate(source.rows, distinct, source.columns, node.within_watermark)
     if node.keys is None and keys and not node.within_watermark:
-        rows = o.Aggregate(source.rows, distinct, purpose="distinct")
+        rows = distinct(source.rows, keys)
+    else:
+        keyed = with_keys(source.rows, {key.id: key for key in keys}.values())
+        rows = o.Deduplicate(*keyed, source.columns, node.within_watermark)
     return Frame(rows, source.columns, (source,)) if node.keys is None else source.over(rows)
 
 

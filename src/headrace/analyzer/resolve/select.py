@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
 from pyspark.sql import types as t
 
 from headrace.analyzer.functions.table import Call
 from headrace.analyzer.naming import spelled
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan import unresolved as u
-from headrace.analyzer.plan.expressions import AGGREGATE, GENERATOR, WINDOW, Column, Expr, conjuncts, sort_key
+from headrace.analyzer.plan.expressions import (
+    AGGREGATE,
+    GENERATOR,
+    STAR,
+    SUBQUERY,
+    WINDOW,
+    Column,
+    Expr,
+    conjuncts,
+    sort_key,
+)
 from headrace.analyzer.resolve import subqueries
 from headrace.analyzer.resolve.calls import WINDOWS
+from headrace.analyzer.resolve.collations import distinct
 from headrace.analyzer.resolve.correlation_rules import check_not_outer, check_sort_key
 from headrace.analyzer.resolve.expressions import as_condition, resolve
 from headrace.analyzer.resolve.frames import Frame
@@ -24,12 +37,25 @@ from headrace.analyzer.types.kinds import BOOLEAN
 from headrace.errors import HeadraceError
 from headrace.plans.positions import located
 
+_HAVING_AS_WHERE = "spark.sql.legacy.parser.havingWithoutGroupByAsWhere"
 _NOT_GROUPED = "UNRESOLVED_COLUMN.WITH_SUGGESTION"
 _WRONG_COLUMN = ("INVALID_EXTRACT_BASE_FIELD_TYPE", "FIELD_NOT_FOUND", "AMBIGUOUS_REFERENCE")
 
 
 def resolve_select(node: u.Select, environment: Environment) -> Frame:
+    session = environment.session
+    if node.having and not node.grouping and session.setting(_HAVING_AS_WHERE) == "true":
+        rows = u.Filter(replace(node, having=None, is_distinct=False, order=()), node.having)
+        return environment.resolve(u.Select(rows, (STAR,), is_distinct=node.is_distinct, order=node.order))
+    if session.setting("spark.sql.parser.quotedRegexColumnNames") == "true":
+        node = replace(node, items=tuple(item.rewritten(_as_pattern) for item in node.items))
     return _Select(node, environment).frame()
+
+
+def _as_pattern(part: Expr) -> Expr | None:
+    """In SQL, only a name in backticks can hold the signs of a regular expression."""
+    is_pattern = part.op == "name" and part.syntax and not re.fullmatch(r"[\w ]*", part.value.parts[-1])
+    return Expr("regex", value=part.value) if is_pattern else None
 
 
 def sorted_by(rows: o.Operator, order: Sequence[Expr], scope: Scope) -> o.Operator:
@@ -87,6 +113,7 @@ class _Select:
         rows, below = source.rows, source
         if node.grouping or having or any(value.traits & AGGREGATE for value in (*self._aliases.values(), *qualify)):
             check_not_outer((*keys, *self._aliases.values()), self._scope.environment, "A query that aggregates")
+            self._check_order_is_reachable(keys, having, order)
             groups = Groups(rows, keys, node.grouping.sets if node.grouping else None, self._scope)
             items = [self._grouped(item, groups) for item in items]
             having = [groups.over(each, self._aliases, _NOT_GROUPED) for each in having]
@@ -101,7 +128,7 @@ class _Select:
         columns = [column for item in items for column in item.columns]
         if node.is_distinct:
             order = [self._among_outputs(key, items) for key in order]
-            rows = o.Aggregate(rows, tuple({column.id: column for column in columns}.values()), purpose="distinct")
+            rows = distinct(rows, columns)
             return Frame(sorted_by(rows, order, self._scope), columns, (source,))
         return below.selecting(sorted_by(rows, order, self._scope), columns)
 
@@ -204,6 +231,33 @@ class _Select:
         output = _Selected(self._output, self._source)
         scope = self._scope.having(frames=(output, *self._source.chain(), self._windows), of_aggregates=inside)
         return [resolved for key in self._node.order for resolved in self._sort_keys(key, scope)]
+
+    def _check_order_is_reachable(self, keys: Sequence[Expr], having: Sequence[Expr], order: Sequence[Expr]) -> None:
+        """Spark puts a projection between the grouping and the sort for a window function, and for a HAVING that
+        needs more than is selected. ORDER BY then sees only what is selected, and the columns that are grouped by.
+        """
+        node = self._node
+        if not order or node.is_distinct or node.qualify or not node.grouping or node.grouping.sets:
+            return
+        selected = {self._inlined(item.value).key for item in self._items}
+
+        def needs_more(value: Expr) -> bool:
+            if value.key in selected or value.traits & SUBQUERY:
+                return False
+            return value.op == "column" or bool(value.own & AGGREGATE) or any(map(needs_more, value.args))
+
+        if not any(item.value.traits & WINDOW for item in self._items) and not any(map(needs_more, having)):
+            return
+        visible = {column.id for column in self._output.columns} | {key.value.id for key in keys if key.op == "column"}
+        for key in order:
+            is_visible = key.refs <= visible or key.traits & SUBQUERY
+            if key.traits & AGGREGATE or not is_visible:
+                message = (
+                    f'Beside this HAVING or window function, Spark cannot sort by "{spelled(key.args[0])}". '
+                    "Select it under an alias, and sort by that."
+                )
+                with located(key.args[0].syntax):
+                    raise HeadraceError("UNSUPPORTED_EXPR_FOR_OPERATOR" if is_visible else _NOT_GROUPED, message)
 
     def _sort_keys(self, key: Expr, scope: Scope) -> Iterator[Expr]:
         (value,), columns = key.args, self._output.columns

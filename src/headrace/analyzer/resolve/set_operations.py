@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pyspark.sql import types as t
 
+from headrace.analyzer.functions.collation_keys import key_of
 from headrace.analyzer.functions.collections import field_of, rebuilt
 from headrace.analyzer.functions.table import call, function_of
 from headrace.analyzer.plan import operators as o
@@ -21,6 +22,7 @@ from headrace.analyzer.plan.expressions import (
     over,
     sort_key,
 )
+from headrace.analyzer.resolve.collations import distinct, with_keys
 from headrace.analyzer.resolve.expressions import resolve
 from headrace.analyzer.resolve.frames import Frame
 from headrace.analyzer.resolve.scopes import Environment
@@ -84,7 +86,7 @@ def resolve_set_operation(node: u.SetOperation, environment: Environment) -> Fra
     )
     inputs = first.inputs if isinstance(first, o.Union) and first.columns == first_keys else ((first, first_keys),)
     rows = o.Union((*inputs, (second, second_keys)), columns)
-    return Frame(rows if node.is_all else o.Aggregate(rows, columns, purpose="distinct"), columns, (left,))
+    return Frame(rows if node.is_all else distinct(rows, columns), columns, (left,))
 
 
 def _common(node: u.SetOperation, position: int, pair: tuple[Expr, Expr], session: Session) -> t.DataType:
@@ -110,14 +112,14 @@ def _compared(
     """With ALL, the n-th copy of a row matches the n-th on the other side."""
 
     def numbered(rows: o.Operator, columns: o.Columns) -> tuple[o.Operator, o.Columns]:
-        refs = [column.ref for column in columns]
+        refs = [key_of(column.ref) for column in columns]
         copy = over(call("row_number"), refs, [sort_key(refs[0])], WindowFrame("rows", None, literal(0)))
         return o.computed(rows, [*refs, copy])
 
-    def distinct(rows: o.Operator, columns: o.Columns) -> tuple[o.Operator, o.Columns]:
-        return o.Aggregate(rows, tuple({column.id: column for column in columns}.values()), purpose="distinct"), columns
+    def once(rows: o.Operator, columns: o.Columns) -> tuple[o.Operator, o.Columns]:
+        return with_keys(distinct(rows, columns), columns)
 
-    prepared = numbered if node.is_all else distinct
+    prepared = numbered if node.is_all else once
     (left, keys), (right, others) = prepared(left, keys), prepared(right, others)
     same = tuple(call("<=>", one.ref, other.ref) for one, other in zip(keys, others, strict=True))
     return o.Join(left, right, "semi" if node.kind == "intersect" else "anti", same)

@@ -15,6 +15,7 @@ from headrace.analyzer.functions.table import Call, folded, wrong_count
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan import unresolved as u
 from headrace.analyzer.plan.expressions import CAN_FAIL, GENERATOR, PYTHON, Column, Expr, PythonFunction, new_id
+from headrace.analyzer.resolve.collations import refuse_collated
 from headrace.analyzer.resolve.columns import renamed
 from headrace.analyzer.resolve.expressions import resolve, resolve_all
 from headrace.analyzer.resolve.frames import Frame
@@ -24,7 +25,8 @@ from headrace.analyzer.resolve.scopes import Environment, Scope
 from headrace.analyzer.session import Session, needs_spark
 from headrace.analyzer.types.kinds import LONG
 from headrace.errors import HeadraceError
-from headrace.plans.types import has_collation, relaxed
+from headrace.plans.collations import has_collated_keys
+from headrace.plans.types import relaxed
 
 
 def columns_of(schema: t.StructType) -> o.Columns:
@@ -41,8 +43,8 @@ def scan(node: u.Source, environment: Environment) -> Frame:
     schema = node.schema
     if schema is None:
         schema = environment.session.schema_of(node.message)
-    if has_collation(schema):
-        raise needs_spark("a column with a collation")
+    if has_collated_keys(schema):
+        raise needs_spark("a map whose keys have a collation")
     return Frame(o.Scan(node.message, columns := columns_of(schema)), columns)
 
 
@@ -155,6 +157,7 @@ def _range(site: Call, environment: Environment) -> Frame:
 def engine_step(node: u.EngineStep, environment: Environment) -> Frame:
     frames = [environment.resolve(each) for each in node.inputs]
     operands = tuple(resolve(operand, environment.scope(frames[side])) for side, operand in node.operands)
+    operands = tuple(refuse_collated(operand, "a Python function over the groups") for operand in operands)
     step = o.EngineStep(tuple((frame.rows, frame.columns) for frame in frames), node.message, operands, ())
     if node.keeps_columns:
         return Frame(replace(step, columns=frames[0].columns), frames[0].columns, frames)

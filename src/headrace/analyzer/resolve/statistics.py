@@ -13,6 +13,7 @@ from headrace.analyzer.naming import column_name
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan import unresolved as u
 from headrace.analyzer.plan.expressions import DISTINCT, Expr, WindowFrame, column_for, literal, name, over, sort_key
+from headrace.analyzer.resolve.collations import refuse_collated
 from headrace.analyzer.resolve.expressions import resolve
 from headrace.analyzer.resolve.frames import Frame
 from headrace.analyzer.resolve.grouping import Groups
@@ -57,7 +58,8 @@ def frequent_items(node: u.FrequentItems, source: Frame, scope: Scope) -> Frame:
     rows: o.Operator = o.ONE_ROW
     columns = []
     for each in node.columns:
-        counting, (value,) = o.computed(source.rows, [resolve(name(*split_name(each)), scope)])
+        column = refuse_collated(resolve(name(*split_name(each)), scope), "`freqItems`")
+        counting, (value,) = o.computed(source.rows, [column])
         count, boxed = column_for(counted := call("count", 1)), struct_of([("value", value.ref)])
         counts = o.Sort(o.Aggregate(counting, (value,), ((count, counted),)), (sort_key(count.ref, False),))
         boxes = column_for(listed := call("collect_list", boxed))  # A bare NULL would be left out.

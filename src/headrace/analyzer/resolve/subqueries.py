@@ -16,6 +16,7 @@ from headrace.analyzer.resolve.scopes import Scope
 from headrace.analyzer.session import Session
 from headrace.analyzer.types.kinds import BOOLEAN
 from headrace.errors import HeadraceError
+from headrace.plans.collations import has_collation
 
 _TOO_MANY = "More than one row returned by a subquery used as an expression."
 
@@ -57,7 +58,12 @@ def _comparable(site: Call, values: list[Expr]) -> tuple[list[Expr], list[Expr]]
         sought = [field_of(sought[0], field) for field in struct.fields]
     if len(sought) != len(values):
         raise site.mismatch("IN_SUBQUERY_LENGTH_MISMATCH", f"{len(sought)} values are sought in {len(values)} columns")
-    pairs = [site.unified(pair, kind="IN_SUBQUERY_DATA_TYPE_MISMATCH") for pair in zip(sought, values, strict=True)]
+    pairs = [
+        site.apply("==", *pair).args
+        if any(has_collation(value.type) for value in pair)
+        else site.unified(pair, kind="IN_SUBQUERY_DATA_TYPE_MISMATCH")
+        for pair in zip(sought, values, strict=True)
+    ]
     return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
 
 

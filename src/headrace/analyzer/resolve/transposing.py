@@ -5,6 +5,7 @@ from __future__ import annotations
 import pyarrow as pa
 from pyspark.sql import types as t
 
+from headrace.analyzer.functions.collation_keys import key_of
 from headrace.analyzer.functions.table import Call, call
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan import unresolved as u
@@ -29,7 +30,7 @@ def transpose(node: u.Transpose, source: Frame, scope: Scope) -> Frame:
     kind = common_type((column.type for column in others), True, promotes_strings=False) if others else STRING
     if kind is None or (isinstance(kind, t.DecimalType) and {column.type for column in others} - {kind, VOID}):
         raise HeadraceError("TRANSPOSE_NO_LEAST_COMMON_TYPE", "The columns other than the index need a common type.")
-    values = [index, site.written_cast(index, STRING), *(site.cast(column.ref, kind) for column in others)]
+    values = [key_of(index), site.written_cast(index, STRING), *(site.cast(column.ref, kind) for column in others)]
     rows, (key, *columns) = o.computed(o.Filter(source.rows, (call("isnotnull", index),)), values)
     most = int(session.setting("spark.sql.transposeMaxValues") or 500)
     names = [column.having(name=f"c{at}") for at, column in enumerate(columns)]

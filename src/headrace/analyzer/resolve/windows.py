@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pyspark.sql import types as t
 
+from headrace.analyzer.functions.collation_keys import key_of
 from headrace.analyzer.functions.table import Call
 from headrace.analyzer.naming import spelled, window_spelled
 from headrace.analyzer.plan.expressions import AGGREGATE, WINDOW, Expr, WindowFrame, literal, over
@@ -37,6 +38,7 @@ def resolve_window(node: Expr, scope: Scope, resolve_all: ResolveAll) -> Expr:
     site = Call(scope.session, "window", order)
     for key in partition:
         site.check_orderable(key.type)
+    partition = list(map(key_of, partition))
     frame = _own_frame(function)
     if given:
         lower, upper = (bound and site.constant(resolve_all([bound], scope)[0]) for bound in (given.lower, given.upper))

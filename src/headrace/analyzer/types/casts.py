@@ -7,6 +7,7 @@ from decimal import Decimal
 from pyspark.sql import types as t
 
 from headrace.analyzer.plan.expressions import CAN_FAIL, CastMode, Expr, literal
+from headrace.analyzer.types.collations import plain, retyped
 from headrace.analyzer.types.kinds import (
     CONTAINERS,
     DATETIME_TYPES,
@@ -17,6 +18,7 @@ from headrace.analyzer.types.kinds import (
     as_decimal,
     is_same,
 )
+from headrace.plans.collations import has_collation, with_collation
 from headrace.plans.types import contains_type
 
 _EXACT_NUMBERS = (t.IntegralType, t.DecimalType)
@@ -39,6 +41,8 @@ def coerced(value: Expr, to: t.DataType, is_ansi: bool) -> Expr:
     """The cast that Spark makes unasked, if one is needed. A literal stays a literal where that is plain."""
     if is_same(value.type, to):
         return value
+    if has_collation(value.type) or has_collation(to):
+        return retyped(coerced(plain(value), with_collation(to), is_ansi), to)
     if value.is_null:
         return literal(None, to).shown_as(value)
     if value.op == "array" and value.args and isinstance(to, t.ArrayType):

@@ -53,11 +53,11 @@ def _wider(left: t.DataType, right: t.DataType, is_ansi: bool, promotes_strings:
 
     if left == right or VOID in (left, right):
         return right if left == VOID else left
-    if STRING in (left, right):
-        other = right if left == STRING else left
+    if isinstance(left, t.StringType) != isinstance(right, t.StringType):
+        text, other = (left, right) if isinstance(left, t.StringType) else (right, left)
         if not promotes_strings or is_ansi:
             return text_beside(other) if promotes_strings else None
-        return STRING if isinstance(other, (t.NumericType, t.AnsiIntervalType, *DATETIME_TYPES)) else None
+        return text if isinstance(other, (t.NumericType, t.AnsiIntervalType, *DATETIME_TYPES)) else None
     match left, right:
         case t.NumericType(), t.NumericType():
             return _wider_number(left, right, is_ansi)

@@ -12,7 +12,7 @@ from headrace.plans.cursor import Cursor
 from headrace.plans.names import Name
 from headrace.plans.statements import specs
 from headrace.plans.statements.base import Readers, Statement, choose, read_key, read_properties, read_words
-from headrace.plans.statements.objects import read_object_kind, read_recovery_hours
+from headrace.plans.statements.objects import SCHEMA_MODES, read_object_kind, read_recovery_hours
 
 
 class Alteration(Struct, frozen=True):
@@ -39,6 +39,10 @@ class SetRecoveryHours(Alteration, frozen=True):
 
 class SetQuery(Alteration, frozen=True):
     query: exp.Expr
+
+
+class SetSchemaMode(Alteration, frozen=True):
+    mode: str
 
 
 class SetComment(Alteration, frozen=True):
@@ -218,6 +222,7 @@ def _comment_on(cursor: Cursor) -> Statement:
 _SINGLE: dict[str, Callable[[Cursor], Alteration]] = {
     "RENAME TO": lambda cursor: Rename(cursor.name()),
     "RENAME COLUMN": _rename_column,
+    **{f"WITH SCHEMA {mode}": lambda _, mode=mode: SetSchemaMode(mode) for mode in SCHEMA_MODES},
     "AS": lambda cursor: SetQuery(cursor.query()),
     **dict.fromkeys(("OWNER TO", "SET OWNER TO"), lambda cursor: SetOwner(read_key(cursor))),
     **dict.fromkeys(
@@ -247,7 +252,7 @@ _OF_COLUMN: dict[str, Callable[[Cursor, Name], Alteration]] = {
     "UNSET TAGS": lambda cursor, path: SetTags(_read_removed(cursor), path),
 }
 _REFUSED = (
-    *("WITH SCHEMA", "SET SERDE", "SET SERDEPROPERTIES"),
+    *("SET SERDE", "SET SERDEPROPERTIES"),
     *("ADD PARTITION", "ADD IF NOT EXISTS", "DROP PARTITION", "RECOVER PARTITIONS", "PARTITION", "REPLACE COLUMNS"),
     *("SET LOCATION", "SET MANAGED", "DROP FEATURE", "DEFAULT COLLATION", "ADD SCHEDULE", "ALTER SCHEDULE"),
 )

@@ -35,7 +35,7 @@ OBJECT_KINDS = {
 }
 _HOURS = {"HOUR": 1, "HOURS": 1, "DAY": 24, "DAYS": 24, "WEEK": 168, "WEEKS": 168}
 _CONTAINER_CLAUSES = ("COMMENT", "MANAGED LOCATION", "LOCATION", "WITH DBPROPERTIES", "WITH PROPERTIES")
-_SCHEMA_MODES = tuple(f"WITH SCHEMA {mode}" for mode in ("BINDING", "COMPENSATION", "TYPE EVOLUTION", "EVOLUTION"))
+SCHEMA_MODES = ("BINDING", "COMPENSATION", "TYPE EVOLUTION", "EVOLUTION")
 
 
 class CreateContainer(Statement, frozen=True):
@@ -145,7 +145,7 @@ def _create_table(cursor: Cursor, modifiers: Modifiers, *, must_exist: bool = Fa
 def _create_view(cursor: Cursor, modifiers: Modifiers) -> Statement:
     if_absent, name = bool(cursor.accept("IF NOT EXISTS")), cursor.name()
     spec, schema_mode = read_table_spec(cursor), "COMPENSATION"
-    while clause := cursor.accept(*_SCHEMA_MODES):
+    while clause := cursor.accept(*(f"WITH SCHEMA {mode}" for mode in SCHEMA_MODES)):
         schema_mode = clause.removeprefix("WITH SCHEMA ")
         while read_clause(cursor, spec):
             pass

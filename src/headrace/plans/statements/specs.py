@@ -149,8 +149,6 @@ def read_column(cursor: Cursor, name: str | None = None) -> ColumnSpec:
         elif cursor.at("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "REFERENCES") and not _at_expectation(cursor):
             key_name = cursor.word() if cursor.accept("CONSTRAINT") else None
             column.keys.append(_read_key(cursor, key_name, (column.name,)))
-        elif cursor.at("COLLATE"):
-            raise unsupported("columns with a collation")
         else:
             return column
 

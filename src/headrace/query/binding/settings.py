@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Aggregate, Relation
@@ -11,6 +12,9 @@ from headrace.plans import expressions as e
 from headrace.plans import relations, walk
 from headrace.plans.sql_settings import ORDER_BY_ORDINAL
 from headrace.query.settings import Settings
+
+if TYPE_CHECKING:
+    from headrace.conf.settings import Refused
 
 _OPERATIONS = {
     **dict.fromkeys(("show_string", "html_string"), "show"),
@@ -28,13 +32,19 @@ def apply_settings(node: Relation, settings: Settings) -> None:
     if node.read.HasField("data_source") and not node.read.data_source.format:
         default = settings.own("spark.sql.sources.default") or ""
         node.read.data_source.format = "" if default == "delta" else default
-    if settings.refused and not node.HasField("local_relation"):  # What SET and RESET give can always be shown.
-        settings.require(*_operations(node))
-        _check_sql(node, settings)
+    if settings.refused:
+        _check(node, [found for found in settings.in_force() if not found.spark_follows])
     if node.HasField("sort") and settings.is_off(ORDER_BY_ORDINAL):
         for key in node.sort.order:
             if key.child.literal.HasField("integer"):
                 key.child.CopyFrom(e.cast(key.child, t.IntegerType()))
+
+
+def check_followed_by_embedded(plan: Relation, in_force: Sequence[Refused]) -> None:
+    """Raises if a setting that only Apache Spark follows bears on the plan."""
+    if of_spark := [found for found in in_force if found.spark_follows]:
+        for node in walk.subtree(plan):
+            _check(node, of_spark)
 
 
 def _operations(node: Relation) -> Iterator[str]:
@@ -46,10 +56,14 @@ def _operations(node: Relation) -> Iterator[str]:
         yield "reading tables"
 
 
-def _check_sql(node: Relation, settings: Settings) -> None:
+def _check(node: Relation, refused: Sequence[Refused]) -> None:
     """A statement's text has been through `under_settings`, which cannot tell what the engine follows."""
+    if node.HasField("local_relation"):  # What SET and RESET give can always be shown.
+        return
     strings = " ".join(value.expression_string.expression for value in walk.expressions(node))
-    for found in settings.in_force():
+    for found in refused:
+        for operation in filter(found.refusal.covers, _operations(node)):
+            raise found.error(operation)
         text = f"{strings} {relations.sql_in(node).query}" if found.spark_follows else strings
         if words := found.refusal.found_in(text):
             raise found.error(f"SQL with `{words}`")

@@ -8,6 +8,7 @@ from pyspark.sql import types as t
 
 from headrace.errors import HeadraceError
 from headrace.lake.definition import COMMENT, INVARIANT, Definition, check_distinct_names
+from headrace.plans.collations import with_collation
 from headrace.plans.names import quoted
 from headrace.plans.types import find_field, relaxed
 
@@ -56,7 +57,7 @@ def fitted(definition: Definition, schema: t.StructType, *, may_grow: bool, cast
                 return t.MapType(key, value, table.valueContainsNull)
         if table == t.NullType():
             return rows
-        if casts or rows in (table, t.NullType()):
+        if casts or with_collation(rows) in (with_collation(table), t.NullType()):
             return table
         if table == t.LongType() and rows in _SMALL_INTEGERS:
             return table

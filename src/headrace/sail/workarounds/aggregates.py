@@ -208,7 +208,7 @@ RULES: Rules = [
     ("percentile_approx", _approximate_percentile),
     ("percentile_disc", _by_amounts(_discrete_percentile)),
     ("median percentile percentile_cont", _by_amounts(_percentile)),
-    ("mode", _by_amounts(lambda term: term)),
+    ("mode", _by_amounts(lambda term: call("first", None, False) if term.args[0].has(t.NullType) else term)),
     ("min_by max_by", _extremes),
     ("theta_intersection_agg", _theta_intersection),
     ("listagg", _listagg),

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from headrace.analyzer.plan.expressions import NONDETERMINISTIC, Expr, literal
 from headrace.analyzer.types.kinds import BINARY, BOOLEAN, LONG, STRING
-from headrace.sail.build import Rule, Rules, call, cast, failure, shared
+from headrace.sail.build import SESSION, Rule, Rules, call, cast, failure, shared
 from headrace.sail.kernel_calls import kernel
 from headrace.sail.kernels import binaries, ciphers
 
@@ -63,7 +63,10 @@ def _unbase64(term: Expr) -> Expr:
 
 def _recoded(term: Expr) -> Expr:
     """Sail writes `?` for what a charset lacks, and orders bytes otherwise than Java."""
-    exact = kernel(binaries.recoded, term.type, *term.args)
+    knows_more, replaces = (
+        SESSION.get().setting(f"spark.sql.legacy.{name}") == "true" for name in ("javaCharsets", "codingErrorAction")
+    )
+    exact = kernel(binaries.recoded, term.type, *term.args, knows_more=knows_more, replaces=replaces)
     if (term.args[1].text or "").lower() != "utf-8":
         return exact
     return term if term.op == "encode" else call("coalesce", call("try_validate_utf8", term.args[0]), exact)

@@ -24,12 +24,25 @@ def parsed(term: Expr) -> Expr:
             text = _spoiled(text, f"(?i){_LONG_MONTHS}", if_found=True)
         elif {"MMMM", "LLLL"} & set(tokens):
             text = _spoiled(text, f"(?i)may|{_LONG_MONTHS}", if_found=False)
+        if "yy" in tokens and not letters & set("XxZzOV"):  # Sail takes a sign before it.
+            text = _spoiled(text, f"([^+-]*[+-]){{{sum(map(pattern.count, '+-')) + 1}}}", if_found=True)
     if letters & set("hK") and not letters & set("aHk"):
         text, pattern = call("concat", "AM ", text), f"a {pattern}"
     if "z" in letters:
         with_offset = "".join("XXX" if token[0] == "z" else token for token in tokens)
         return shared(text, lambda known: _with_zone(term, known, pattern, with_offset))
+    if "DD" in tokens:  # Sail takes only two digits.
+        wider = "".join("DDD" if token == "DD" else token for token in tokens)
+        return shared(text, lambda known: call("when", _fits(known, wider), *_by(term, known, wider, pattern)))
     return term.having(text, literal(pattern))
+
+
+def _fits(text: Expr, pattern: str) -> Expr:
+    return call("isnotnull", call("try_to_timestamp", text, pattern).known_as(TIMESTAMP))
+
+
+def _by(term: Expr, text: Expr, *patterns: str) -> list[Expr]:
+    return [term.having(text, literal(pattern)) for pattern in patterns]
 
 
 def _spoiled(text: Expr, names: str, *, if_found: bool) -> Expr:
@@ -41,14 +54,10 @@ def _spoiled(text: Expr, names: str, *, if_found: bool) -> Expr:
 
 def _with_zone(term: Expr, text: Expr, pattern: str, with_offset: str) -> Expr:
     """Under `z`, Sail reads no offset, and few of the names that Java knows."""
-
-    def fits(spelling: str) -> Expr:
-        return call("isnotnull", call("try_to_timestamp", text, spelling).known_as(TIMESTAMP))
-
     refusal = failure("NOT_SUPPORTED", "The embedded engine lacks the zone of '", text, "'. Use `--engine spark`.")
-    is_named = call("and", call("not", fits(pattern)), call("rlike", text, _ZONE_NAME))
-    by_offset, by_name = (term.having(text, literal(spelling)) for spelling in (with_offset, pattern))
-    return call("when", fits(with_offset), by_offset, is_named, refusal, by_name)
+    is_named = call("and", call("not", _fits(text, pattern)), call("rlike", text, _ZONE_NAME))
+    by_offset, by_name = _by(term, text, with_offset, pattern)
+    return call("when", _fits(text, with_offset), by_offset, is_named, refusal, by_name)
 
 
 RULES: Rules = [(f"{PARSERS} to_timestamp_ntz", parsed)]

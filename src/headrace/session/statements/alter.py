@@ -21,9 +21,9 @@ from headrace.query.writing.table_write import writing
 from headrace.session.statements.alter_table import alter_table
 from headrace.session.statements.describe import shape_of
 from headrace.session.statements.dispatch import entry_named, is_delta, run
-from headrace.session.statements.views import schema_mode_of, with_query
+from headrace.session.statements.views import schema_mode_of, with_query, with_schema_mode
 
-_OF_THE_ENTRY = (a.Rename, a.SetOwner, a.SetQuery, a.SetTags, a.SetPolicy)
+_OF_THE_ENTRY = (a.Rename, a.SetOwner, a.SetQuery, a.SetSchemaMode, a.SetTags, a.SetPolicy)
 
 
 @run.register
@@ -76,6 +76,8 @@ def _altered(entry: Entry, change: a.Alteration, context: QueryContext) -> Entry
         case a.SetQuery() if entry.kind == Kind.VIEW:
             access.require_owner(context.identity, entry)
             return with_query(context, entry, change.query, [], schema_mode_of(entry))
+        case a.SetSchemaMode() if entry.kind == Kind.VIEW:
+            return with_schema_mode(entry, change.mode, lambda: shape_of(context, entry.name).schema)
         case a.SetComment() if column:
             columns = [c.having(comment=change.comment) if c.name.lower() == column else c for c in entry.columns]
             return entry.having(columns=tuple(columns))

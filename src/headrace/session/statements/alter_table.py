@@ -19,6 +19,7 @@ from headrace.lake.column_names import check_column_names
 from headrace.lake.definition import Definition, with_metadata
 from headrace.lake.entries import Entry
 from headrace.lake.features import has_column_mapping, stored_properties
+from headrace.plans.collations import with_collation
 from headrace.plans.names import Name, lowered, quoted
 from headrace.plans.statements import alterations as a
 from headrace.plans.statements.specs import Check, ColumnSpec
@@ -181,7 +182,7 @@ def _holds_every_value(old: t.DataType, new: t.DataType) -> bool:
             | (t.DateType(), t.TimestampNTZType())
         ):
             return True
-    return old == new
+    return with_collation(old) == with_collation(new)
 
 
 def _changed(definition: Definition, path: Name, change: Callable[[t.StructField], t.StructField]) -> Definition:

@@ -11,6 +11,7 @@ from headrace.errors import HeadraceError, unsupported
 from headrace.lake.catalog import already_exists
 from headrace.lake.entries import Entry, Family, Parameter
 from headrace.plans import relations
+from headrace.plans.collations import with_collation
 from headrace.plans.cursor import column_node, parse_expression
 from headrace.plans.dialect import to_sql
 from headrace.plans.literals import cast_sql
@@ -146,7 +147,9 @@ def _with_body(function: Entry, statement: CreateFunction, context: QueryContext
     probe = holder.copy()
     for use in [column for column in probe.find_all(exp.Column) if column.parts[0].name == marks.PARAMETER]:
         _, name, *fields = (part.name for part in use.parts)
-        put(use, with_fields(cast_sql(exp.Null(), types[name]), fields), use.name)
+        put(
+            use, with_fields(cast_sql(cast_sql(exp.Null(), with_collation(types[name])), types[name]), fields), use.name
+        )
     query = probe.this if isinstance(returns, list) else exp.Select(expressions=[probe.this])
     given = schema_of(relations.sql(query), context)
     if not isinstance(returns, list):

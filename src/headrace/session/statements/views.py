@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Relation
 from sqlglot import exp
@@ -102,7 +104,25 @@ def with_query(
         named = [column.having(type=type_sql(field.dataType)) for column, field in zip(named, schema, strict=True)]
     evolves, view = schema_mode == "EVOLUTION", view.having(binds_schema=schema_mode == "BINDING")
     by_name = query.find(exp.Star) and len(set(lowered(schema.names))) == len(schema) and not evolves
+    if evolves and columns:  # Names that are given stay, so only the types evolve.
+        return with_query(context, view, query, columns, "TYPE EVOLUTION")
     return view.having(columns=() if evolves else tuple(named), query_columns=tuple(schema.names) if by_name else ())
+
+
+def with_schema_mode(view: Entry, mode: str, schema: Callable[[], t.StructType]) -> Entry:
+    """`schema` gives the view's columns as they are now, which it keeps where it has kept none so far."""
+    if mode == "EVOLUTION":
+        return view.having(columns=(), query_columns=(), binds_schema=False)
+    if schema_mode_of(view).endswith("EVOLUTION"):
+        fields = schema()
+        named = view.columns or [Parameter(name=field.name) for field in fields]
+        columns = (column.having(type=type_sql(field.dataType)) for column, field in zip(named, fields, strict=True))
+        view = view.having(
+            columns=tuple(columns), query_columns=view.query_columns if view.columns else tuple(fields.names)
+        )
+    if mode == "TYPE EVOLUTION":
+        view = view.having(columns=tuple(column.having(type=None) for column in view.columns))
+    return view.having(binds_schema=mode == "BINDING")
 
 
 def schema_mode_of(view: Entry) -> str:
