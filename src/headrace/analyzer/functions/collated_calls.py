@@ -27,8 +27,8 @@ from headrace.plans.collations import (
 from headrace.plans.types import contains_type
 
 #: Their rules call other functions, or only look at the type.
-_IN_OTHER_TERMS = """between nvl ifnull nvl2 string typeof collation collate grouping grouping_id likeany likeall notlikeany notlikeall
-    ilikeany ilikeall notilikeany notilikeall"""
+_IN_OTHER_TERMS = """between nvl ifnull nvl2 string typeof collation collate grouping grouping_id
+    likeany likeall notlikeany notlikeall ilikeany ilikeall notilikeany notilikeall"""
 #: These move values without looking at them, and keep their types.
 _MOVING = """struct named_struct get array_item slice flatten shuffle array_compact array_repeat arrays_zip map_keys
     map_values map_entries transform filter aggregate zip_with first last any_value collect_list nth_value explode
@@ -36,7 +36,8 @@ _MOVING = """struct named_struct get array_item slice flatten shuffle array_comp
 #: The same, once the arguments have one collation.
 _MERGING = "when if iff coalesce array array_append array_prepend array_insert lag lead"
 #: The result has the collation of the first argument.
-_LIKE_THE_FIRST = """substring left right repeat reverse make_valid_utf8 validate_utf8 try_validate_utf8 sentences hex format_string"""
+_LIKE_THE_FIRST = """substring left right repeat reverse make_valid_utf8 validate_utf8 try_validate_utf8
+    sentences hex format_string"""
 #: The result has the collation of all the arguments together.
 _JOINING = "concat concat_ws elt lpad rpad overlay array_join mask listagg"
 #: The collation has no part in the result. Nor has it where a string is cast to what the function takes.

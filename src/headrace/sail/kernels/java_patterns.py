@@ -9,6 +9,7 @@ import unicodedata
 from itertools import groupby
 
 LINE_ENDS = r"\n\r\x85\u2028\u2029"
+TEXT_END = "\0"
 _ANY = r"[\s\S]"
 _SETS = {
     **{"d": "0-9", "w": "0-9A-Za-z_", "s": r" \t\n\x0b\f\r", "v": rf"\x0b\f{LINE_ENDS}"},
@@ -25,18 +26,39 @@ _PROPERTY = re.compile(r"\\([pP])(?:\{(?:Is(?=[A-Z][a-z]?\}))?([^}]*)\}|(\w))")
 _FLAGS = re.compile(r"\(\?([a-zA-Z]*)(?:-([a-zA-Z]*))?([:)])")
 _OPENING = re.compile(r"\((?:\?(?:[=!>]|<[=!]|<(?P<name>[A-Za-z][A-Za-z0-9]*)>))?")
 _QUANTIFIER = re.compile(r"(?:[*+?]|\{[0-9]+(?:,[0-9]*)?\})[?+]?")
+_PLAIN_SET = re.compile(r"\[(?!\^)(?:\\.|[^]\\])+\]")
+_LOOKING_BEHIND = re.compile(rf"\(\?(<[=!](?:\\.|[^()|\\])*)\)({_PLAIN_SET.pattern}|\w)(?![*?{{]|\+[?+])(\+?)([^|]*)")
 _BEFORE_LINE_END = r"(?:(?=\r\n{0})|(?<!\r)(?=\n{0})|(?=[\r\x85\u2028\u2029]{0})|\Z)"
 
 
-def compiled(pattern: str) -> re.Pattern[str]:
-    """Raises `re.error` if the pattern is invalid, and NotImplementedError for what only Java has."""
-    translated = _Translator(pattern).whole()
+def compiled(pattern: str, *, for_joined: bool = False) -> re.Pattern[str]:
+    """Raises `re.error` if the pattern is invalid, and NotImplementedError for what only Java has.
+
+    One `for_joined` texts finds in each of them what it would find in that text alone. `TEXT_END` lies between them.
+    """
+    translated = _Translator(pattern, for_joined).whole()
     try:
-        return re.compile(translated, re.ASCII)
+        alone = re.compile(translated, re.ASCII)
+        # After an empty match, `sub` looks for a longer one at the same place, where Java moves on.
+        return (
+            re.compile(f"(?>{translated})", re.ASCII) if for_joined and not _has_first_character(translated) else alone
+        )
     except re.error as error:
         if "look-behind" in error.msg or "group" in error.msg:
             raise NotImplementedError(error.msg) from None
         raise
+
+
+def _with_quick_start(pattern: str) -> str:
+    """`re` skips ahead to a pattern's first character, but tries a leading look-behind at every position."""
+    if not (found := _LOOKING_BEHIND.fullmatch(pattern)):
+        return pattern
+    behind, first, repeats, rest = found.groups()
+    return f"{first}(?{behind}{first}){f'{first}*' * bool(repeats)}{rest}"
+
+
+def _has_first_character(pattern: str) -> bool:
+    return bool(re.fullmatch(rf"(?s)(?:{_PLAIN_SET.pattern}|\w)(?![*?{{])[^|]*", pattern))
 
 
 def _members(category: str) -> str:
@@ -51,7 +73,8 @@ def _members(category: str) -> str:
 class _Translator:
     """Flags are spelled out on each piece, since Java's may change anywhere in a pattern."""
 
-    def __init__(self, pattern: str) -> None:
+    def __init__(self, pattern: str, for_joined: bool) -> None:
+        self._for_joined = for_joined
         quoted = re.compile(r"(?s)\\Q(.*?)(?:\\E|\Z)|\\.")
         self._text = quoted.sub(lambda found: found[0] if found[1] is None else self._escaped(found[1]), pattern)
         self._at = 0
@@ -63,7 +86,18 @@ class _Translator:
         while self._at < len(self._text):
             if "x" not in self._flags[-1] or not self._take(re.compile(r"\s+|#[^\n]*", re.ASCII)):
                 pieces.append(self._piece())
-        return "".join(pieces)
+        return _with_quick_start("".join(pieces))
+
+    def _within_text(self, atom: str) -> str:
+        """Of one character."""
+        if not self._for_joined or not re.fullmatch(atom, TEXT_END):
+            return atom
+        if atom == _ANY or atom.startswith("[^"):
+            return r"[^\x00" + ("]" if atom == _ANY else atom[2:])
+        return rf"(?:(?!\x00){atom})"
+
+    def _anchored(self, anchor: str) -> str:
+        return anchor.replace(r"\A", r"(?<![^\x00])").replace(r"\Z", r"(?![^\x00])") if self._for_joined else anchor
 
     @staticmethod
     def _escaped(text: str) -> str:
@@ -89,15 +123,17 @@ class _Translator:
             self._flags[1:] = self._flags[1:-1]
             return ")"
         if found := self._take(_QUANTIFIER) or self._take(r"\||\\A"):
-            return found[0]
+            return self._anchored(found[0])
         if found := self._take(r"[.^$]|\\[ZzRbB]"):
-            return self._special(found[0], flags)
+            return (self._within_text if found[0] == "." else self._anchored)(self._special(found[0], flags))
         if found := self._take(r"\\([1-9])|\\k<(\w+)>"):
             atom = rf"(?:\{found[1]})" if found[1] else f"(?P={found[2]})"
         elif self._text[self._at] == "{":
             raise re.error("Illegal repetition")
         else:
-            atom = self._class() if self._take(r"\[") else self._set() or re.escape(self._character())
+            atom = self._within_text(
+                self._class() if self._take(r"\[") else self._set() or re.escape(self._character())
+            )
         return f"(?{'u' * ('u' in flags)}i:{atom})" if "i" in flags else atom
 
     @staticmethod
@@ -126,6 +162,8 @@ class _Translator:
                 low = high = self._character()
                 high = self._character() if self._take(r"-(?![\]\[])") else high
                 operands[-1].append(f"[{re.escape(low)}-{re.escape(high)}]")
+        if len(operands) == 1 and all(map(_PLAIN_SET.fullmatch, operands[0])):
+            return f"[{'^' * is_negated}{''.join(member[1:-1] for member in operands[0])}]"
         *others, last = (f"(?:{'|'.join(members)})" for members in operands if members)
         chosen = "".join(f"(?={other})" for other in others) + last
         return f"(?:(?!{chosen}){_ANY})" if is_negated else f"(?>{chosen})"

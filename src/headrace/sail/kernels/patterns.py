@@ -8,25 +8,75 @@ from itertools import islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from headrace.sail.kernels.columns import each_row, failure
-from headrace.sail.kernels.java_patterns import compiled
+from headrace.sail.kernels.java_patterns import TEXT_END, compiled
 
 Pattern = re.Pattern[str]
 _REFERENCE = re.compile(r"(?s)\\(.)|\$\{(\w+)\}|\$([0-9]+)|[$\\]")
 _MOST_KEPT = 1000
-_kept: dict[str, Pattern] = {}
+_MARK = "\x01"
+_kept: dict[tuple[str, bool], Pattern] = {}
 
 
-def matched(*columns: pa.Array, operation: str) -> list[Any]:
+def matched(*columns: pa.Array, operation: str) -> list[Any] | pa.Array:
     """The columns are the texts, the patterns, and the function's other arguments."""
+    texts, *others = columns
+    if len(texts) > 1 and all(column.equals(pa.repeat(column[0], len(column))) for column in others):
+        constants = [column[0].as_py() for column in others]
+        if None not in constants and (result := _in_joined_texts(texts, operation, *constants)) is not None:
+            return result
     return each_row(lambda text, pattern, *more: _FUNCTIONS[operation](text, _compiled(pattern), *more), *columns)
 
 
-def _compiled(pattern: str) -> Pattern:
-    if (known := _kept.get(pattern)) is None:
+def _in_joined_texts(texts: pa.Array, operation: str, pattern: str, *more: Any) -> pa.Array | None:
+    """One call of `re` for the whole column, in which it replaces or marks each match. None where that cannot be."""
+    if texts.null_count == len(texts):
+        return None
+    joined = pc.binary_join(pa.LargeListArray.from_arrays([0, len(texts)], texts.fill_null("")), TEXT_END)[0].as_py()
+    expression = _compiled(pattern, for_joined=True)
+    template = _template(operation, expression, *more)
+    if template is None or _MARK in joined or joined.count(TEXT_END) >= len(texts):
+        return None
+    changed = pc.split_pattern(pa.array([expression.sub(template, joined)]), TEXT_END).flatten()
+    result = changed if operation == "regexp_replace" else _from_marks(changed, operation)
+    return pc.if_else(texts.is_valid(), result, None) if texts.null_count else result
+
+
+def _template(operation: str, pattern: Pattern, argument: Any = 0) -> str | None:
+    """`argument` is the replacement, the group, or the limit of `split`."""
+    if operation == "regexp_replace":
+        is_plain = not re.search(r"[\\\0]|\$(?![0-9](?![0-9]))", argument)
+        is_known = all(int(group) <= pattern.groups for group in re.findall(r"\$([0-9])", argument))
+        return re.sub(r"\$([0-9])", r"\\g<\1>", argument) if is_plain and is_known else None
+    if operation == "split":
+        return f"{_MARK}\\g<0>{_MARK}" if argument <= 0 and pattern.pattern != "(?>)" else None
+    if operation in ("rlike", "regexp_count", "regexp_instr"):
+        return _MARK
+    return f"{_MARK}\\g<{argument}>{_MARK}" if 0 <= argument <= pattern.groups else None
+
+
+def _from_marks(texts: pa.Array, operation: str) -> pa.Array:
+    if operation in ("rlike", "regexp_count"):
+        return (pc.match_substring if operation == "rlike" else pc.count_substring)(texts, _MARK)
+    parts = pc.split_pattern(texts, _MARK)
+    has_match = pc.greater(parts.value_lengths(), 1)
+    if operation == "regexp_instr":
+        return pc.if_else(has_match, pc.add(pc.utf8_length(pc.list_element(parts, 0)), 1), 0).cast(pa.int32())
+    if operation == "regexp_extract_all":
+        return pc.list_slice(parts, 1, step=2)
+    if operation == "split":
+        is_cut_at_start = pc.starts_with(texts, 2 * _MARK)
+        return pc.if_else(is_cut_at_start, pc.list_slice(parts, 2, step=2), pc.list_slice(parts, 0, step=2))
+    first = pc.binary_join(pc.list_slice(parts, 1, 2), "")
+    return first if operation == "regexp_extract" else pc.if_else(pc.equal(first, ""), None, first)
+
+
+def _compiled(pattern: str, *, for_joined: bool = False) -> Pattern:
+    if (known := _kept.get((pattern, for_joined))) is None:
         try:
-            known = compiled(pattern)
+            known = compiled(pattern, for_joined=for_joined)
         except re.error as error:
             raise failure("INVALID_PARAMETER_VALUE.PATTERN", f"The pattern {pattern!r} is invalid: {error}.") from None
         except NotImplementedError as error:
@@ -34,7 +84,7 @@ def _compiled(pattern: str) -> Pattern:
             raise failure("NOT_SUPPORTED", message) from None
         if len(_kept) >= _MOST_KEPT:
             _kept.clear()
-        _kept[pattern] = known
+        _kept[pattern, for_joined] = known
     return known
 
 

@@ -19,7 +19,7 @@ from headrace.sail.kernels.columns import failure
 NULL, TRUE, FALSE, INT8, INT16, INT32, INT64, DOUBLE, DECIMAL4, DECIMAL8, DECIMAL16 = range(11)
 DATE, TIMESTAMP, TIMESTAMP_NTZ, FLOAT, BINARY, LONG_STRING = range(11, 17)
 UUID = 20
-_PRIMITIVE, _SHORT_STRING, _OBJECT, _ARRAY = range(4)
+PRIMITIVE, _SHORT_STRING, OBJECT, _ARRAY = range(4)
 _LAYOUTS = {
     **{INT8: "<b", INT16: "<h", INT32: "<i", INT64: "<q", DOUBLE: "<d"},
     **{DATE: "<i", TIMESTAMP: "<q", TIMESTAMP_NTZ: "<q", FLOAT: "<f", UUID: "16s"},
@@ -43,7 +43,7 @@ def values_of(variants: pa.Array) -> Iterator[Any]:
     for is_valid, value, metadata in zip(*(part.to_pylist() for part in parts), strict=True):
         if not is_valid:
             yield ABSENT
-        elif value and value[0] & 3 < _OBJECT:
+        elif value and value[0] & 3 < OBJECT:
             yield decoded(value, None)
         else:
             yield decoded(value, metadata, known)
@@ -81,11 +81,11 @@ def _read(data: bytes, at: int, keys: list[str]) -> Any:
     basic, info, at = data[at] & 3, data[at] >> 2, at + 1
     if basic == _SHORT_STRING:
         return data[at : at + info].decode()
-    if basic == _PRIMITIVE:
+    if basic == PRIMITIVE:
         return _primitive(data, at, info)
-    count_width = 4 if info & (16 if basic == _OBJECT else 4) else 1
+    count_width = 4 if info & (16 if basic == OBJECT else 4) else 1
     (count,), width, id_width = _numbers(data, at, count_width, 1), (info & 3) + 1, (info >> 2 & 3) + 1
-    offsets = at + count_width + count * id_width * (basic == _OBJECT)
+    offsets = at + count_width + count * id_width * (basic == OBJECT)
     start = offsets + (count + 1) * width
     items = [_read(data, start + offset, keys) for offset in _numbers(data, offsets, width, count)]
     if basic == _ARRAY:
@@ -165,7 +165,7 @@ def _container(value: dict[str, Any] | list[Any], ids: dict[str, int]) -> bytes:
     offsets = [0, *accumulate(map(len, items))]
     is_large, width, id_width = len(items) > 255, _width(offsets[-1]), _width(max(own, default=0))
     if isinstance(value, dict):
-        header = is_large << 6 | id_width - 1 << 4 | width - 1 << 2 | _OBJECT
+        header = is_large << 6 | id_width - 1 << 4 | width - 1 << 2 | OBJECT
     else:
         header = is_large << 4 | width - 1 << 2 | _ARRAY
     count = len(items).to_bytes(4 if is_large else 1, "little")

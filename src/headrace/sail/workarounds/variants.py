@@ -6,16 +6,18 @@ from pyspark.sql import types as t
 
 from headrace.analyzer.plan.expressions import Expr
 from headrace.analyzer.session import needs_spark
-from headrace.analyzer.types.kinds import BOOLEAN, DATETIME_TYPES, LONG, STRING, VARIANT, shown
+from headrace.analyzer.types.kinds import BOOLEAN, DATETIME_TYPES, STRING, VARIANT, shown
 from headrace.sail.build import SESSION, Rules, call, calling, cast, failure, only_sails, shared
 from headrace.sail.kernel_calls import kernel
-from headrace.sail.kernels import variant_schemas, variants
+from headrace.sail.kernels import variant_columns, variant_schemas, variants
 from headrace.sail.workarounds.casts import converted_or_null
 from headrace.sail.workarounds.json_structs import as_text, each_part
 
-#: A number that Spark makes a decimal of, one that is too large for a double, or -0. Or a bare number or word,
+#: A number with an exponent or with more digits than a double holds, or a negative zero. Or a bare number or word,
 #: after which Sail overlooks more text.
-_BEYOND_SAIL = r"(?:^|[:,\[])\s*-?[0-9]+(?:\.|[0-9]{18}|[eE]\+?[0-9]{3})|(?:^|[:,\[])\s*-0|^\s*[-\w]"
+_BEYOND_SAIL = (
+    r"(?:^|[:,\[])\s*(?:-?(?:[0-9.]+[eE]|[0-9]{19}|[0-9]+\.[0-9]{10}|[0-9]{7,}\.[0-9]{7})|-0[.0]*[^.0-9])|^\s*[-\w]"
+)
 _FROM_TEXT = (t.NumericType, t.BooleanType, *DATETIME_TYPES)
 
 
@@ -23,7 +25,10 @@ def _parse_json(term: Expr) -> Expr:
     def parsed(text: Expr) -> Expr:
         exact = kernel(variants.parse_json, VARIANT, text, fails=term.op == "parse_json")
         # Sail would parse a constant while it plans, and fail in a branch that is not taken.
-        return exact if text.is_constant else call("when", call("rlike", text, _BEYOND_SAIL), exact, term.having(text))
+        if text.is_constant:
+            return exact
+        quick = kernel(variant_columns.with_decimals, VARIANT, term.having(text))
+        return call("coalesce", call("when", call("not", call("rlike", text, _BEYOND_SAIL)), quick), exact)
 
     return shared(term.args[0], parsed)
 
@@ -67,13 +72,14 @@ def _converted(variant: Expr, to: t.DataType, *, fails: bool) -> Expr:
 
 
 def _plain_texts(variant: Expr, to: t.DataType) -> list[Expr]:
-    """Strings and integers, the most common values, need no kernel. Each is NULL for any other value."""
+    """The most common values need no kernel. Each is NULL for any other value."""
     found = [cast(only_sails("try_variant_get", STRING, variant, "$", "string"), STRING)]
-    if isinstance(to, t.NumericType | t.StringType):
-        is_integer = call("==", only_sails("schema_of_variant", STRING, variant), "BIGINT")
-        found.append(
-            call("when", is_integer, cast(only_sails("try_variant_get", LONG, variant, "$", "bigint"), STRING))
-        )
+    kinds = ["BIGINT"] * isinstance(to, t.NumericType | t.StringType)
+    kinds += ["DECIMAL"] * isinstance(to, t.FractionalType | t.StringType)
+    kinds += ["BOOLEAN"] * isinstance(to, t.BooleanType | t.StringType)
+    if kinds:
+        is_known = call("in", call("left", only_sails("schema_of_variant", STRING, variant), 7), *kinds)
+        found.append(call("when", is_known, cast(only_sails("to_json", STRING, variant), STRING)))
     return found
 
 
@@ -82,7 +88,16 @@ def _to_json(term: Expr) -> Expr:
         return term
     if term.args[1:]:
         raise needs_spark("`to_json` of a VARIANT with options")
-    return kernel(variants.variant_to_json, STRING, term.args[0], zone=SESSION.get().time_zone)
+
+    def printed(variant: Expr) -> Expr:
+        exact = kernel(variants.variant_to_json, STRING, variant, zone=SESSION.get().time_zone)
+        quick = call(
+            "when", kernel(variant_columns.is_plain_json, BOOLEAN, variant), cast(term.having(variant), STRING)
+        )
+        # Sail writes the digits of an escape in lower case.
+        return shared(quick, lambda text: call("when", call("not", call("contains", text, "\\u")), text, exact))
+
+    return shared(term.args[0], printed)
 
 
 def _merged_schema(term: Expr) -> Expr:
