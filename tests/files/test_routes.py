@@ -120,6 +120,28 @@ def test_duckdb_reads_json_as_the_exact_decoder_does(how, tmp_path, monkeypatch,
     assert bulk_rows["copy"] and bulk_rows["columns"]
 
 
+@pytest.mark.parametrize("reader", [Reader.SPARK_READ, Reader.AUTO_LOADER])
+def test_times_and_decimals_in_any_form_take_the_fast_route(reader, tmp_path, monkeypatch, bulk_rows):
+    chance = random.Random(1)
+    times = [*["02/01/2024 03:04", "31/03/2024 02:30"] * 9, "30/02/2024 03:04", "2024-01-02", "", None, 17]
+    numbers = [*["1.50", 2.25] * 9, "1,000.126", "x", "9" * 9, None]
+
+    def pair():
+        return chance.choice([None, *[{"t": chance.choice(times), "m": chance.choice(numbers)}] * 5])
+
+    records = [
+        {"t": chance.choice(times), "l": chance.choice([None, [], [pair(), pair()]]), "k": {"a": chance.choice(times)}}
+        for _ in range(300)
+    ]
+    save_files(tmp_path / "in", "\n".join(map(json.dumps, records)), "json")
+    options = {"timestampFormat": "dd/MM/yyyy HH:mm", "timeZone": "Europe/Prague", "rescuedDataColumn": "rest"}
+    schema = "t timestamp, l array<struct<t: timestamp, m: decimal(8, 2)>>, k map<string, timestamp>"
+    arguments = (Home(tmp_path), reader, "json", [tmp_path / "in"], options, schema)
+    exact = _outcome(*arguments)
+    monkeypatch.setattr(json_files, "BULK_LINES", 1)
+    assert _outcome(*arguments) == exact and bulk_rows["columns"]
+
+
 def test_numbers_in_a_string_column_keep_their_digits(tmp_path, bulk_rows):
     chance = random.Random(0)
 

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from headrace.errors import HeadraceError
-from headrace.files import Reader, parts, write_files
+from headrace.files import Reader, shuffling, write_files
 from headrace.home import Home
 from tests.files.scenarios import plain_rows, read
 from tests.files.tables import TABLES
@@ -73,8 +73,8 @@ def test_neither_the_home_nor_a_delta_table_is_overwritten(home):
     assert (home.tables / "t/_delta_log").is_dir()
 
 
-def test_more_partitions_than_open_files(home, monkeypatch):
-    monkeypatch.setattr(parts, "_OPEN_FILES", 2)
+def test_partitions_of_more_rows_than_are_sorted_at_a_time(home, monkeypatch):
+    monkeypatch.setattr(shuffling, "RUN_BYTES", 1)
     save(home, {"n": list(range(9)), "p": [n % 4 for n in range(9)]}, format="json", keys=["p"], compression="bzip2")
     assert rows(home, "json") == [[n, n % 4] for n in range(9)]
 

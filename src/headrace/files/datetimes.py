@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +15,13 @@ from numpy.typing import NDArray
 
 from headrace.conf.zones import find_zone
 from headrace.errors import HeadraceError, unsupported
+from headrace.sail.kernels.columns import bytes_of, texts_of
 
 _Numbers = NDArray[np.int64]
 
 _MONTHS = "january february march april may june july august september october november december"
 _DAY_MICROS = 86_400_000_000
+_EPOCH, _QUARTER, _QUARTER_MICROS = datetime(1970, 1, 1), timedelta(minutes=15), 900_000_000
 _ZONE = r"(?P<zone>Z|[+-]\d[\d:]*|[A-Za-z][\w/+:-]*)"
 _CLOCK = rf"(?P<H>\d\d?)(?::(?P<m>\d\d?)(?::(?P<s>\d\d?)(?:\.(?P<S>\d*))?\s*{_ZONE}?)?)?"
 
@@ -35,6 +40,14 @@ _NUMBERS = {
     "s": pc.second,
 }
 
+#: How a regular expression starts to spell one particular digit. Without it, all digits are alike to the expression.
+_ONE_DIGIT = r"\x3"
+_ZERO = ord("0")
+#: In the text that Arrow gives a time of the years 0 to 9999: where each field is, and how many digits it has.
+_PLACES = {"y": (0, 4), "M": (5, 2), "d": (8, 2), "H": (11, 2), "m": (14, 2), "s": (17, 2), "S": (20, 6)}
+_PLAIN_LENGTH = 26
+_FOUR_DIGIT_YEARS = range(-62_167_219_200_000_000, 253_402_300_800_000_000)
+
 _PATTERN_PART = re.compile(r"'((?:[^']|'')*)'|(([A-Za-z])\3*)|(.)", re.DOTALL)
 
 
@@ -50,7 +63,7 @@ def from_java(pattern: str, option: str, *, legacy: bool = False) -> str:
         elif letters:
             parts.append(_field(letters, pattern, option))
         else:
-            parts.append({"[": "(?:", "]": ")?"}.get(other) or re.escape(other or quoted.replace("''", "'") or "'"))
+            parts.append({"[": "(?:", "]": ")?"}.get(other) or _literal(other or quoted.replace("''", "'") or "'"))
     regex = f"(?i)^{''.join(parts)}{'(?P<legacy>)' if legacy else '$'}"
     try:
         if re.compile(regex).groups > legacy:
@@ -58,6 +71,10 @@ def from_java(pattern: str, option: str, *, legacy: bool = False) -> str:
     except re.error:
         pass
     raise HeadraceError("INVALID_DATETIME_PATTERN", f"The option {option} is {pattern!r}, which is no date pattern.")
+
+
+def _literal(text: str) -> str:
+    return re.sub("[0-9]", lambda digit: _ONE_DIGIT + digit[0], re.escape(text))
 
 
 def _field(letters: str, pattern: str, option: str) -> str:
@@ -106,8 +123,7 @@ def parse_micros(texts: pa.Array, regex: str, zone: str | None) -> pa.Array:
         valid &= parts.is_legacy | ((hour >= 1) & (hour <= 12))
         hour = np.where(hour == 12, 0, hour) + 12 * _to_numpy(pc.equal(pc.utf8_upper(parts.text("a")), "PM"))
     valid &= parts.is_legacy | ((hour < 24) & (minute < 60) & (second < 60))
-    fraction = pc.utf8_rpad(pc.utf8_slice_codeunits(parts.text("S"), 0, 6), 6, "0").cast(pa.int64())
-    micros = days * _DAY_MICROS + ((hour * 60 + minute) * 60 + second) * 1_000_000 + _to_numpy(fraction)
+    micros = days * _DAY_MICROS + ((hour * 60 + minute) * 60 + second) * 1_000_000 + parts.fraction()
     for digits in range(1, 10 * parts.is_legacy):  # The legacy parser reads `5` under SSS as 5 thousandths.
         micros += parts.number(f"S{digits}", 0) * 1_000_000 // 10**digits
     zones = parts.text("zone").dictionary_encode()
@@ -121,28 +137,66 @@ def parse_micros(texts: pa.Array, regex: str, zone: str | None) -> pa.Array:
     return pa.array(micros, pa.timestamp("us", "UTC" if zone else None), mask=~valid)
 
 
+def layouts_of(texts: pa.Array) -> pa.Array:
+    """The texts with their digits made zeros. A column of numbers or times has only a few such layouts."""
+    data, offsets = bytes_of(texts)
+    digits = data - np.uint8(_ZERO)
+    layouts = texts_of(data - digits * (digits < 10), offsets)
+    return pc.if_else(texts.is_valid(), layouts, None) if texts.null_count else layouts
+
+
 def format_times(times: pa.Array, pattern: str, option: str, zone: str) -> pa.Array:
     """Timestamps as text by a Java pattern, on the clock of `zone`."""
     found = find_zone(zone)
     if found is None:
         raise unknown_zone(zone)
     micros = _to_numpy(times.cast(pa.int64()).fill_null(0))
-    quarters, positions = np.unique(micros // 900_000_000 * 900, return_inverse=True)
-    fixed = found.utcoffset(None)
-    spans = [
-        fixed if fixed is not None else datetime.fromtimestamp(each, found).utcoffset() for each in quarters.tolist()
-    ]
-    offsets = np.array(spans, "timedelta64[us]").astype(np.int64)[positions]
-    local = pa.array(micros + offsets, pa.timestamp("us"), mask=_to_numpy(times.is_null()))
+    offsets = _offsets_at(micros, found)
+    local = micros + offsets
+    clock = pa.array(local, pa.timestamp("us"))
     parts = [
-        _formatted(letters, local, offsets, f"'{letters}' in the option {option} ({pattern})")
+        _columns_of(letters) or _formatted(letters, clock, offsets, f"'{letters}' in the option {option} ({pattern})")
         if letters
         else other.strip("[]")
         if other
         else quoted.replace("''", "'") or "'"
         for quoted, letters, _, other in _PATTERN_PART.findall(pattern)
     ]
-    return pc.binary_join_element_wise(pc.if_else(local.is_valid(), "", None), *parts, "")
+    if len(local) and int(local.min()) in _FOUR_DIGIT_YEARS and int(local.max()) in _FOUR_DIGIT_YEARS:
+        plain = bytes_of(clock.cast(pa.string()))[0].reshape(-1, _PLAIN_LENGTH)
+        runs = groupby(parts, lambda part: isinstance(part, str | _Digits))
+        texts = [text for is_fixed, run in runs for text in ([_picked(plain, list(run))] if is_fixed else run)]
+    else:
+        texts = [_formatted(part.letters, clock, offsets, "") if isinstance(part, _Digits) else part for part in parts]
+    return pc.binary_join_element_wise(pc.if_else(times.is_valid(), "", None), *texts, "")
+
+
+class _Digits(NamedTuple):
+    """A field of a pattern that is a piece of a time's plain text."""
+
+    letters: str
+    columns: range
+
+
+def _columns_of(letters: str) -> _Digits | None:
+    start, width = _PLACES.get(letters[0], (0, 0))
+    if len(letters) == width or (letters[0] == "S" and len(letters) < width):
+        return _Digits(letters, range(start, start + len(letters)))
+    return None
+
+
+def _picked(plain: NDArray[np.uint8], parts: Sequence[str | _Digits]) -> pa.Array | str:
+    """The parts in a row, from a matrix with a row of bytes for each time."""
+    if all(isinstance(part, str) for part in parts):
+        return "".join(map(str, parts))
+    template = b"".join(part.encode() if isinstance(part, str) else bytes(len(part.columns)) for part in parts)
+    texts, at = np.tile(np.frombuffer(template, np.uint8), (len(plain), 1)), 0
+    for part in parts:
+        if isinstance(part, _Digits):
+            for place, column in enumerate(part.columns, at):
+                texts[:, place] = plain[:, column]
+        at += len(part.encode() if isinstance(part, str) else part.columns)
+    return texts_of(texts, np.arange(len(plain) + 1) * len(template))
 
 
 def _formatted(letters: str, local: pa.Array, offsets: _Numbers, feature: str) -> pa.Array:
@@ -157,8 +211,7 @@ def _formatted(letters: str, local: pa.Array, offsets: _Numbers, feature: str) -
         )
         return pc.ascii_rpad(pc.utf8_slice_codeunits(digits, 0, count), count, "0")
     if letter in "XxZ" and count <= 3:
-        minutes, positions = np.unique(offsets // 60_000_000, return_inverse=True)
-        return pa.array([_offset_text(each, letters) for each in minutes.tolist()], pa.string()).take(positions)
+        return _for_distinct(offsets // 60_000_000, lambda minutes: _offset_text(minutes, letters), pa.string())
     raise unsupported(feature, "Format the column with date_format() first.")
 
 
@@ -179,9 +232,23 @@ def _offsets(local: _Numbers, zone: tzinfo) -> _Numbers:
     """Zones change their offset only on quarter hours. In a gap or an overlap Python, like Java, takes the earlier."""
     if (fixed := zone.utcoffset(None)) is not None:
         return np.full(len(local), fixed // timedelta(microseconds=1))
-    quarters, positions = np.unique(local // 900_000_000 * 900, return_inverse=True)
-    offsets = [zone.utcoffset(moment) for moment in quarters.astype("datetime64[s]").tolist()]
-    return np.array(offsets, "timedelta64[us]").astype(np.int64)[positions]
+    quarters = local // _QUARTER_MICROS
+    spans = _for_distinct(quarters, lambda at: zone.utcoffset(_EPOCH + at * _QUARTER), pa.duration("us"))
+    return _to_numpy(spans.cast(pa.int64()))
+
+
+def _offsets_at(micros: _Numbers, zone: tzinfo) -> _Numbers:
+    """As `_offsets`, for instants."""
+    if zone.utcoffset(None) is not None:
+        return _offsets(micros, zone)
+    quarters = micros // _QUARTER_MICROS
+    spans = _for_distinct(quarters, lambda at: datetime.fromtimestamp(at * 900, zone).utcoffset(), pa.duration("us"))
+    return _to_numpy(spans.cast(pa.int64()))
+
+
+def _for_distinct(numbers: _Numbers, function: Callable[[int], object], kind: pa.DataType) -> pa.Array:
+    encoded = pa.array(numbers).dictionary_encode()
+    return pa.array(map(function, encoded.dictionary.to_pylist()), kind).take(encoded.indices)
 
 
 def _to_numpy(values: pa.Array) -> NDArray[np.int64]:
@@ -189,19 +256,54 @@ def _to_numpy(values: pa.Array) -> NDArray[np.int64]:
 
 
 class _Parts:
+    """The groups of a regular expression. It is matched once for each of the texts' layouts."""
+
     def __init__(self, texts: pa.Array, regex: str) -> None:
-        self._groups = pc.extract_regex(texts, regex)
+        self._bytes, self._offsets = bytes_of(texts)
+        layouts = (texts if _ONE_DIGIT in regex else layouts_of(texts)).dictionary_encode(null_encoding="encode")
+        self._layout = _to_numpy(layouts.indices)
+        self._spans = pc.extract_regex_span(layouts.dictionary, regex)
+        self._matched = _to_numpy(self._spans.is_valid())[self._layout]
         self.is_legacy = self.has("legacy")
 
     def has(self, name: str) -> bool:
-        return bool(self._groups.type.get_field_index(name) >= 0)
+        return bool(self._spans.type.get_field_index(name) >= 0)
 
     def text(self, name: str) -> pa.Array:
-        return pc.struct_field(self._groups, name).fill_null("") if self.has(name) else pa.repeat("", len(self._groups))
+        if not (span := self._span(name)):
+            return pa.repeat("", len(self._layout))
+        starts, lengths = span
+        bounds = np.append(np.column_stack([starts, starts + lengths]), self._offsets[-1])
+        return texts_of(self._bytes, bounds).take(np.arange(0, len(bounds) - 1, 2))
 
     def number(self, name: str, default: int) -> _Numbers:
-        text = self.text(name)
-        return _to_numpy(pc.if_else(pc.equal(text, ""), str(default), text).cast(pa.int64()))
+        if not (span := self._span(name)):
+            return np.full(len(self._layout), default)
+        starts, lengths = span
+        total, shortest = np.zeros(len(starts), np.int64), lengths.min()
+        for at in range(lengths.max()):
+            longer = total * 10 + self._digits(starts + at)
+            total = longer if at < shortest else np.where(at < lengths, longer, total)
+        return total if shortest else np.where(lengths > 0, total, default)
+
+    def fraction(self) -> _Numbers:
+        """Of a second, in millionths."""
+        total = np.zeros(len(self._layout), np.int64)
+        if span := self._span("S"):
+            for at in range(min(span[1].max(), 6)):
+                total += np.where(at < span[1], self._digits(span[0] + at), 0) * 10 ** (5 - at)
+        return total
+
+    def _digits(self, places: _Numbers) -> _Numbers:
+        return np.subtract(self._bytes.take(places, mode="clip"), _ZERO, dtype=np.int64)
+
+    def _span(self, name: str) -> tuple[_Numbers, _Numbers] | None:
+        """Where the group starts in each text, and its length. None if it is empty in all."""
+        if not self.has(name):
+            return None
+        spans = pc.struct_field(self._spans, name)
+        start, length = (_to_numpy(pc.list_element(spans, at).fill_null(0)).astype(np.int64) for at in (0, 1))
+        return (self._offsets[:-1] + start[self._layout], length[self._layout]) if length.any() else None
 
     def days(self) -> tuple[_Numbers, NDArray[np.bool_]]:
         year = self.number("yy", 0) + 2000 if self.has("yy") else self.number("y", 1970)
@@ -216,5 +318,5 @@ class _Parts:
         first, following = (each.astype("datetime64[D]").astype(np.int64) for each in (months, months + 1))
         valid = self.is_legacy | ((month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first))
         valid &= (year >= 1) & (year <= 9999)
-        valid &= _to_numpy(self._groups.is_valid()).astype(bool)
+        valid &= self._matched
         return np.where(valid, first + day - 1, 0), valid

@@ -61,6 +61,23 @@ class Parsed:
     dropped: int = 0
 
 
+def interleaved(odd: Parsed, odd_at: Indices, plain: Sequence[pa.Array], plain_at: Indices, all: Origins) -> Parsed:
+    """Rows that took two routes, in the order of their records. Everything fitted in the `plain` columns."""
+    record_of = np.concatenate([odd_at, plain_at])
+    order = np.argsort(record_of, kind="stable")
+    moved = np.empty_like(order)
+    moved[order] = np.arange(len(order))
+    return Parsed(
+        [pa.concat_arrays(pair).take(order) for pair in zip(odd.columns, plain, strict=True)],
+        all.take(record_of[order]),
+        lambda row: odd.raw(int(order[row])),
+        {int(moved[row]): values for row, values in odd.leftovers.items()},
+        {int(moved[row]): reason for row, reason in odd.malformed.items()},
+        odd.has_unknown_columns,
+        odd.dropped,
+    )
+
+
 Job = Callable[[], Parsed]
 
 

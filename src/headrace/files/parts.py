@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import codecs
-import os
+import bz2
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, count, groupby, islice
+from operator import itemgetter
 from pathlib import Path
 
 import pyarrow as pa
@@ -19,8 +21,10 @@ from headrace.errors import HeadraceError
 from headrace.files.calendars import GREGORIAN
 from headrace.files.lines import joined
 from headrace.files.options import Options
-from headrace.files.rendering import CsvRendering, JsonRendering, TextRendering, folder_names
+from headrace.files.rendering import CsvRendering, JsonRendering, TextRendering, check_partition_column, folder_names
 from headrace.files.schemas import arrow_type, refuse_repeats, spark_type
+from headrace.files.shuffling import DICTIONARY_BYTES, by_partition, coalesced, tables_in
+from headrace.files.threads import in_order
 from headrace.plans.types import contains_type
 
 _RENDERINGS: dict[str, type[CsvRendering | JsonRendering | TextRendering]] = {
@@ -35,7 +39,10 @@ _PARQUET_CODECS = {name: (name, f".{name}") for name in ("snappy", "zstd", "lz4"
 _PARQUET_CODECS |= {"none": ("none", ""), "uncompressed": ("none", "")}
 _PARQUET_CODECS |= {"lz4_raw": ("lz4", ".lz4raw"), "brotli": ("brotli", ".br")}
 _HADOOP_CODECS = {f"org.apache.hadoop.io.compress.{name}Codec": name.lower() for name in ("Gzip", "BZip2")}
-_OPEN_FILES = 200
+#: With gzip, a third of the time of Hadoop's level 6, for files that are a sixth larger.
+_LEVEL = 1
+#: Few enough for their texts to stay in the processor's cache.
+_RENDERED_ROWS = 2**14
 
 FORMATS = (*_RENDERINGS, "parquet")
 
@@ -53,11 +60,8 @@ class PartWriter:
     def write(self, sources: Sequence[Path], folder: Path) -> None:
         """Within a partition folder, the parts' names sort as their rows came."""
         schema = _plain_schema(sources[0])
-        with _Parts(folder, self.format, self.options, self.time_zone, schema, self.partition_by) as parts:
-            for source in sources:
-                with pq.ParquetFile(source, coerce_int96_timestamp_unit="us") as parquet:
-                    for batch in parquet.iter_batches():
-                        parts.write(batch)
+        parts = _Parts(folder, self.format, self.options, self.time_zone, schema, self.partition_by)
+        parts.write(table.cast(schema) for table in tables_in(sources))
 
 
 def parts_in(folder: Path) -> list[Path]:
@@ -90,103 +94,111 @@ def _codec_and_suffix(format: str, options: Options) -> tuple[str | None, str]:
     return codec, f".{extension}{suffix}"
 
 
-class _Parts(ExitStack):
-    """The open part files, one for each partition folder."""
+class _Parts:
+    """The part files of one write. Few are open at a time."""
 
     def __init__(
         self, root: Path, format: str, options: Options, zone: str, schema: pa.Schema, partition_by: Sequence[str]
     ) -> None:
-        super().__init__()
         spelled = {name.lower(): name for name in schema.names}
         if missing := [name for name in partition_by if name.lower() not in spelled]:
             message = f"The partition column `{missing[0]}` is not among {', '.join(schema.names)}."
             raise HeadraceError("PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA", message)
-        self._root, self._schema, self._zone = root, schema, options.text_or("timeZone", zone)
+        self._root, self._zone = root, options.text_or("timeZone", zone)
         self._keys = {spelled[name.lower()]: name for name in partition_by}
         self._data = pa.schema([field for field in schema if field.name not in self._keys])
         if not self._data:
             raise HeadraceError("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "Cannot use all columns for partition columns.")
-        self._format = _TextFormat(format, options, zone, self._data) if format in _RENDERINGS else None
         self._codec, self._suffix = _codec_and_suffix(format, options)
+        self._format = _TextFormat(format, options, zone, self._data, self._codec) if format in _RENDERINGS else None
         if not self._format and contains_type(spark_type(pa.struct(list(self._data))), TimestampType):
             options.require("writing timestamps")
         is_unlimited = options.text_or("maxRecordsPerFile", "").startswith("-")
         self._most_rows = None if is_unlimited else options.count("maxRecordsPerFile", 0) or None
-        self._name, self._count = uuid.uuid4(), 0
-        self._open: dict[str, _Part] = {}
-        self.callback(self._close_all)
+        self._name, self._numbers = uuid.uuid4(), count()
+        for name in self._keys:
+            check_partition_column(schema.field(name))
+
+    def write(self, tables: Iterable[pa.Table]) -> None:
+        self._root.mkdir(parents=True, exist_ok=True)
         if not self._keys:
-            self._part("")
-
-    def write(self, batch: pa.RecordBatch) -> None:
-        for folder, rows in self._split(batch.cast(self._schema)):
-            while len(rows):
-                part = self._part(folder)
-                room = len(rows) if self._most_rows is None else self._most_rows - part.rows
-                part.write(rows[:room])
-                rows = rows[room:]
-                if part.rows == self._most_rows:
-                    self._open.pop(folder).close()
-
-    def _close_all(self) -> None:
-        for part in self._open.values():
-            part.close()
-
-    def _split(self, batch: pa.RecordBatch) -> Iterator[tuple[str, pa.RecordBatch]]:
-        data = batch.select(self._data.names)
-        if not self._keys:
-            yield "", data
+            self._fill("", coalesced(tables))
             return
-        levels = [folder_names(key, batch[column], self._zone) for column, key in self._keys.items()]
-        folders = pc.binary_join_element_wise(*levels, "/")
-        order, start = pc.sort_indices(folders), 0
-        data = data.take(order)
-        for folder, count in map(dict.values, pc.value_counts(folders.take(order)).to_pylist()):
-            yield folder, data.slice(start, count)
-            start += count
+        with by_partition(tables, list(self._keys), self._root) as partitions:
+            if not partitions:
+                return
+            keys = pa.concat_tables(partition.key for partition in partitions)
+            levels = [folder_names(key, keys[name].combine_chunks(), self._zone) for name, key in self._keys.items()]
+            folders = pc.binary_join_element_wise(*levels, "/").to_pylist()
+            jobs = (partial(self._fill, name, each.rows()) for name, each in zip(folders, partitions, strict=True))
+            # A text file keeps all cores busy by itself.
+            with closing((job() for job in jobs) if self._format else in_order(jobs)) as filled:
+                list(filled)
 
-    def _part(self, folder: str) -> _Part:
-        if folder not in self._open:
-            if len(self._open) >= _OPEN_FILES:
-                self._open.pop(next(iter(self._open))).close()
-            path = self._root / folder / f"part-{self._count:05}-{self._name}-c000{self._suffix}"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._open[folder] = _Part(path, self._codec, self._data, self._format)
-            self._count += 1
-        return self._open[folder]
+    def _fill(self, folder: str, tables: Iterable[pa.Table]) -> None:
+        """Without any rows, one file is still made."""
+        (self._root / folder).mkdir(parents=True, exist_ok=True)
+        pieces = _by_file((table.select(self._data.names) for table in tables), self._most_rows)
+        for _, own in groupby(chain([(0, self._data.empty_table())], pieces), itemgetter(0)):
+            path = self._root / folder / f"part-{next(self._numbers):05}-{self._name}-c000{self._suffix}"
+            rows = (table for _, table in own if len(table))
+            if self._format:
+                self._format.write(path, rows)
+            else:
+                self._write_parquet(path, rows)
+
+    def _write_parquet(self, path: Path, tables: Iterable[pa.Table]) -> None:
+        with pq.ParquetWriter(
+            path, self._data, compression=self._codec, dictionary_pagesize_limit=DICTIONARY_BYTES
+        ) as writer:
+            writer.add_key_value_metadata(GREGORIAN)
+            for table in tables:
+                writer.write_table(table)
+
+
+def _by_file(tables: Iterable[pa.Table], most_rows: int | None) -> Iterator[tuple[int, pa.Table]]:
+    """The rows in pieces, each with the number of the file that it goes to."""
+    done = 0
+    for table in tables:
+        while len(table):
+            number, taken = divmod(done, most_rows) if most_rows else (0, 0)
+            piece = table.slice(0, most_rows and most_rows - taken)
+            yield number, piece
+            done, table = done + len(piece), table.slice(len(piece))
 
 
 class _TextFormat:
-    def __init__(self, format: str, options: Options, zone: str, schema: pa.Schema) -> None:
-        self.rendering = _RENDERINGS[format](options, zone)
-        self.header = self.rendering.header(schema)
-        self.separator = options.text_or("lineSep", "\n")
-        self.encoding = options.encoding()
+    """Batches are rendered and compressed side by side. Each of these codecs reads such pieces as one stream."""
 
+    def __init__(self, format: str, options: Options, zone: str, schema: pa.Schema, codec: str | None) -> None:
+        self._rendering = _RENDERINGS[format](options, zone)
+        self._separator = options.text_or("lineSep", "\n")
+        self._encoding, self._codec = options.encoding(), codec
+        self._mark = "".encode(self._encoding)
+        self._header = self._encoded(self._rendering.header(schema))
 
-class _Part:
-    def __init__(self, path: Path, codec: str | None, schema: pa.Schema, format: _TextFormat | None) -> None:
-        self.rows = 0
-        self._format = format
-        if format is None:
-            self._out = pq.ParquetWriter(path, schema, compression=codec)
-            self._out.add_key_value_metadata(GREGORIAN)
-        else:
-            self._out = pa.output_stream(os.fspath(path), compression=codec)
-            self._encoder = codecs.getincrementalencoder(format.encoding)("replace")
-            self._write_lines(format.header, format)
+    def write(self, path: Path, tables: Iterable[pa.Table]) -> None:
+        batches = (batch for table in tables for batch in table.to_batches(_RENDERED_ROWS))
+        first = list(islice(batches, 2))
+        jobs = (partial(self._piece, batch) for batch in chain(first, batches))
+        with path.open("wb") as file, closing(in_order(jobs) if first[1:] else (job() for job in jobs)) as pieces:
+            if opening := (self._mark if first or self._header else b"") + bytes(self._header):
+                file.write(self._compressed(opening))
+            file.writelines(pieces)
+            if not file.tell():
+                file.write(self._compressed(b""))
 
-    def write(self, batch: pa.RecordBatch) -> None:
-        self.rows += len(batch)
-        if self._format is None:
-            self._out.write_batch(batch)
-        else:
-            self._write_lines(self._format.rendering.lines(batch), self._format)
+    def _piece(self, batch: pa.RecordBatch) -> bytes | pa.Buffer:
+        return self._compressed(self._encoded(self._rendering.lines(batch)))
 
-    def _write_lines(self, lines: pa.Array, format: _TextFormat) -> None:
-        if len(lines):
-            data = joined(lines, format.separator)
-            self._out.write(data if format.encoding == "utf-8" else self._encoder.encode(data.to_pybytes().decode()))
+    def _encoded(self, lines: pa.Array) -> bytes | pa.Buffer:
+        """Without a byte order mark."""
+        data = joined(lines, self._separator) if len(lines) else b""
+        if self._encoding == "utf-8":
+            return data
+        return str(data, "utf-8").encode(self._encoding, "replace").removeprefix(self._mark)
 
-    def close(self) -> None:
-        self._out.close()
+    def _compressed(self, data: bytes | pa.Buffer) -> bytes | pa.Buffer:
+        if self._codec == "bz2":
+            return bz2.compress(data)
+        return pa.Codec(self._codec, _LEVEL).compress(data) if self._codec else data

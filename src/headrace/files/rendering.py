@@ -152,11 +152,14 @@ class TextRendering:
         return batch.column(0).fill_null("")
 
 
+def check_partition_column(field: pa.Field) -> None:
+    if pa.types.is_nested(field.type):
+        message = f"Cannot use the column `{field.name}` of type {field.type} as a partition column."
+        raise HeadraceError("INVALID_PARTITION_COLUMN_DATA_TYPE", message)
+
+
 def folder_names(key: str, values: pa.Array, zone: str) -> pa.Array:
     """For each value, its `key=value` folder as Spark names it."""
-    if pa.types.is_nested(values.type):
-        message = f"Cannot use the column `{key}` of type {values.type} as a partition column."
-        raise HeadraceError("INVALID_PARTITION_COLUMN_DATA_TYPE", message)
     encoded = values.dictionary_encode(null_encoding="encode")
     distinct = encoded.dictionary
     if pa.types.is_timestamp(values.type):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import groupby
@@ -20,9 +20,9 @@ from headrace.files.parsed import Copy, Format, Layout, Parsed
 from headrace.files.partitions import Partitions
 from headrace.files.rescue import Rescue
 from headrace.files.schemas import arrow_type
+from headrace.files.shuffling import DICTIONARY_BYTES, coalesced
 from headrace.files.threads import WORKERS, in_order
 
-_GROUP_BYTES = 16 * 2**20
 _FILE_BYTES = 256 * 2**20
 
 
@@ -68,7 +68,7 @@ class Staging:
                 continue
             jobs = reader.jobs(files[indices[0] : indices[-1] + 1], self._data, self._folder)
             with closing(in_order(jobs)) as parsed:
-                for path, count in self._write(_coalesced(map(self._table, parsed)), indices[0]):
+                for path, count in self._write(coalesced(map(self._table, parsed)), indices[0]):
                     paths.append(path)
                     rows += count
         if not paths and self._output:
@@ -118,23 +118,10 @@ class Staging:
         table, part = next(tables, None), 0
         while table is not None:
             path, rows, size = self._target(first_file, part), 0, 0
-            with pq.ParquetWriter(path, self._arrow, dictionary_pagesize_limit=2**16) as writer:
+            with pq.ParquetWriter(path, self._arrow, dictionary_pagesize_limit=DICTIONARY_BYTES) as writer:
                 while table is not None and size < _FILE_BYTES:
                     writer.write_table(table)
                     rows, size = rows + len(table), size + table.nbytes
                     table = next(tables, None)
             yield path, rows
             part += 1
-
-
-def _coalesced(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Tables large enough to be a row group."""
-    pending, size = [], 0
-    for table in filter(len, tables):
-        pending.append(table)
-        size += table.nbytes
-        if size >= _GROUP_BYTES or len(pending) >= 1_000:
-            yield pa.concat_tables(pending)
-            pending, size = [], 0
-    if pending:
-        yield pa.concat_tables(pending)

@@ -6,6 +6,7 @@ import decimal
 from collections.abc import Callable
 from contextlib import suppress
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import types as t
@@ -15,10 +16,12 @@ from headrace.files import datetimes
 from headrace.files.model import Reader
 from headrace.files.options import Options
 from headrace.files.schemas import arrow_type, decimal_or_double
+from headrace.sail.kernels.columns import bytes_of
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _JAVA_DOUBLE = rf"^\s*(?:{_NUMBER}[dDfF]?|[+-]?(?:NaN|Infinity))\s*$"
 _PLAIN_TIMESTAMP = r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{1,6})?Z?$"
+_IN_UTC = _PLAIN_TIMESTAMP.replace("Z?", "Z")
 _LEGACY_FORMATS = {"dateFormat": "yyyy-MM-dd", "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"}
 _NO_TEXT = pa.scalar(None, pa.string())
 _PROBE_ROWS = 64
@@ -101,27 +104,24 @@ class TextValues:
         return t.BooleanType() if not for_folders and fits_type(t.BooleanType()) else t.StringType()
 
     def _floats(self, texts: pa.Array, target: pa.DataType) -> pa.Array:
-        with suppress(pa.ArrowInvalid):
-            values = texts.cast(target)
-            if pc.all(pc.is_finite(values)).as_py():  # Arrow spells the others in more ways than Java
-                return values
+        values = _cast(texts, target)
+        if values is not None and pc.all(pc.is_finite(values)).as_py():  # Arrow has more words for the others
+            return values
         for spelled, java in self._non_finite.items():
             texts = pc.if_else(pc.equal(texts, spelled), java, texts)
         return pc.utf8_rtrim(pc.utf8_trim_whitespace(_only(texts, _JAVA_DOUBLE)), "dDfF").cast(target)
 
     def _dates(self, texts: pa.Array, regex: str) -> pa.Array:
-        if self._date is None:
-            with suppress(pa.ArrowInvalid):
-                return texts.cast(pa.date32())
+        if self._date is None and (dates := _cast(texts, pa.date32())) is not None:
+            return dates
         return _per_distinct(texts, lambda distinct: datetimes.parse_days(distinct, regex))
 
     def _times(self, texts: pa.Array, regex: str | None, zone: str | None) -> pa.Array:
-        if regex is None and zone in ("UTC", None):
-            with suppress(pa.ArrowInvalid):
-                return texts.cast(pa.timestamp("us")).cast(pa.timestamp("us", zone))
-        if regex is None and zone == "UTC" and _plain_timestamps(texts).null_count == texts.null_count:
-            with suppress(pa.ArrowInvalid):
-                return pc.utf8_rtrim(texts, "Z").cast(pa.timestamp("us")).cast(pa.timestamp("us", "UTC"))
+        if regex is None and zone in ("UTC", None) and (times := _cast(texts, pa.timestamp("us"))) is not None:
+            return times.cast(pa.timestamp("us", zone))
+        is_plain = regex is None and zone and _all_match(texts, _IN_UTC)
+        if is_plain and (times := _cast(texts, pa.timestamp("us", "UTC"))) is not None:
+            return times
         return datetimes.parse_micros(texts, regex or datetimes.ANY_TIMESTAMP, zone)
 
 
@@ -139,6 +139,21 @@ def decimal_type(number: str) -> t.DataType:
     return decimal_or_double(max(len(digits) + max(exponent, 0), -exponent), max(-exponent, 0))
 
 
+def _cast(texts: pa.Array, target: pa.DataType) -> pa.Array | None:
+    """None unless Arrow takes every text. It is slow to refuse many, so a few are tried first."""
+    with suppress(pa.ArrowInvalid):
+        texts[:_PROBE_ROWS].cast(target)
+        return texts.cast(target)
+    return None
+
+
+def _all_match(texts: pa.Array, regex: str) -> bool:
+    """For an expression to which all digits are alike."""
+    if pc.match_substring_regex(texts[:_PROBE_ROWS], regex).false_count:
+        return False
+    return not pc.match_substring_regex(datetimes.layouts_of(texts).unique(), regex).false_count
+
+
 def _only(texts: pa.Array, regex: str) -> pa.Array:
     matches = pc.match_substring_regex(texts, regex)
     return texts if not matches.false_count else pc.if_else(matches, texts, _NO_TEXT)
@@ -154,9 +169,9 @@ def _per_distinct(texts: pa.Array, convert: Callable[[pa.Array], pa.Array]) -> p
 
 
 def _integers(texts: pa.Array, target: pa.DataType) -> pa.Array:
-    if not pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-")).false_count:  # Arrow alone would take 0x10
-        with suppress(pa.ArrowInvalid):
-            return texts.cast(target)
+    is_hex = np.any(bytes_of(texts)[0] > ord("9"))  # Arrow would take 0x10
+    if not is_hex and (values := _cast(texts, target)) is not None:
+        return values
     wide = pc.utf8_ltrim(_only(texts, r"^[+-]?0*\d{1,19}$"), "+").cast(pa.decimal128(38, 0))
     bound = pa.scalar(2 ** (target.bit_width - 1), wide.type)
     in_range = pc.and_(pc.greater_equal(wide, pc.negate(bound)), pc.less(wide, bound))
@@ -165,9 +180,8 @@ def _integers(texts: pa.Array, target: pa.DataType) -> pa.Array:
 
 def _decimals(texts: pa.Array, target: pa.DataType) -> pa.Array:
     exact = rf"^-?\d{{0,{target.precision - target.scale}}}(?:\.\d{{0,{target.scale}}})?$"
-    if _only(texts, exact).null_count == texts.null_count:
-        with suppress(pa.ArrowInvalid):
-            return texts.cast(target)
+    if _all_match(texts, exact) and (values := _cast(texts, target)) is not None:
+        return values
     context = decimal.Context(prec=target.precision, rounding=decimal.ROUND_HALF_UP)
     step = decimal.Decimal(1).scaleb(-target.scale)
 

@@ -76,7 +76,7 @@ def write_files(
     with closing(Scratch(beside, PENDING)) as scratch:
         (pending := scratch.new_folder()).mkdir()
         writer = PartWriter(format, settings, time_zone, partition_by)
-        sources = sorted(parquet_folder.glob("*.parquet"))
+        sources = sorted(parquet_folder.rglob("*.parquet"))
         if cluster := cluster_of(executors):
             _write_on_cluster(cluster, writer, sources, pending)
         else:

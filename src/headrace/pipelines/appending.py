@@ -12,14 +12,14 @@ from headrace.lake.definition import Definition
 from headrace.pipelines.declarations import Dataset
 from headrace.pipelines.definitions import check_fit, has_schema, is_stored_as_given, left_out
 from headrace.pipelines.expectations import Audit
-from headrace.pipelines.passing import parsed_files
 from headrace.plans import expressions as e
 from headrace.plans import relations
-from headrace.plans.types import SIZED_TYPE, contains_type, relaxed, relaxed_schema
+from headrace.plans.types import SIZED_TYPE, contains_type, relaxed
 from headrace.query.execute import prepare, schema_of
 from headrace.query.scans import parquet_rows
 from headrace.query.writing.conform import conformed
 from headrace.query.writing.evolution import fitted
+from headrace.query.writing.passing import parsed_files
 from headrace.query.writing.save import Save, add_rows
 from headrace.query.writing.table_write import TableWrite
 
@@ -45,7 +45,7 @@ def append(
     if not how.overwrite and _takes_any_row(definition, schema):
         write.transaction.define(definition)
         is_whole = keep is None and schema.names == definition.schema.names
-        staged = parsed_files(write, rows, relaxed_schema(schema)) if is_whole else None
+        staged = parsed_files(context, rows, schema, write.new_folder()) if is_whole else None
         return _take_in(write, staged or _written(write, conformed(rows, schema, definition), keep), dataset, audit)
     if dataset.expectations:
         lacking = left_out(definition, schema)

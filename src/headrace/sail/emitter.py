@@ -22,13 +22,14 @@ from headrace.analyzer.plan.expressions import (
     literal,
     over,
     refs_of,
+    sort_key,
 )
 from headrace.analyzer.session import needs_spark
 from headrace.analyzer.types.kinds import CONTAINERS, FLOATING
 from headrace.plans import relations, walk
 from headrace.plans.names import quote
 from headrace.plans.types import relaxed
-from headrace.sail import messages
+from headrace.sail import messages, ranking
 from headrace.sail.build import SESSION, cast, unfoldable
 from headrace.sail.lowering import Lowering
 from headrace.sail.messages import name_of
@@ -164,7 +165,7 @@ class Emitter:
             rows = rows.input
         counts_rows = any(value.traits & NONDETERMINISTIC for _, value in items)
         step = (self._ordered if counts_rows else self._emit)(rows, wanted)
-        return self._with_items(step, items[::-1], needed)
+        return self._with_items(step, ranking.in_buckets(items[::-1]), needed)
 
     def _with_items(self, step: Step, items: Items, needed: Set[int]) -> Step:
         stages, copies = Stages(), dict[int, Expr]()
@@ -339,8 +340,13 @@ class Emitter:
         keys = [key.ref for key in rows.keys]
         if not keys:
             return self._limit(o.Limit(rows.input, 1), needed)
-        if order := o.order_of(rows.input):
-            ranked, (rank,) = o.computed(rows.input, [over(call("row_number"), keys, order, _SO_FAR)])
+        source, order = rows.input, o.order_of(rows.input)
+        # To keep the first value of each other column, Sail would take kilobytes and microseconds for each key.
+        if not order and not needed <= refs_of(keys) and all(map(ranking.is_plain_key, keys)):
+            source, (arrival,) = o.computed(source, [call("monotonically_increasing_id")])
+            order = (sort_key(arrival.ref),)
+        if order:
+            ranked, (rank,) = o.computed(source, [over(call("row_number"), keys, order, _SO_FAR)])
             return self._emit(o.Filter(ranked, (call("==", rank.ref, 1),)), needed)
         source, columns = o.computed(rows.input, map(floats.plus_zero, keys))
         wanted = needed | {column.id for column in columns}

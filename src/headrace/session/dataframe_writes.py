@@ -9,12 +9,15 @@ from dataclasses import replace
 import pyarrow.parquet as pq
 from pyspark.sql.connect.proto import Command, WriteOperation, WriteOperationV2
 from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import StructType
 
 from headrace.errors import HeadraceError, unsupported
 from headrace.lake.definition import check_distinct_names
 from headrace.lake.entries import Entry, Family
 from headrace.lake.features import stored_properties
 from headrace.lake.volumes import writable_path
+from headrace.plans import relations
+from headrace.plans.expressions import literal
 from headrace.plans.names import Name, split_name
 from headrace.plans.statements.specs import TableSpec
 from headrace.query import access
@@ -28,6 +31,7 @@ from headrace.query.writing.table_write import writing
 from headrace.streams import KafkaSink
 
 _OVERWRITE_MODE = "partitionOverwriteMode"
+_TOGETHER = "headrace_together"
 _MODES = {
     WriteOperation.SAVE_MODE_APPEND: "append",
     WriteOperation.SAVE_MODE_OVERWRITE: "overwrite",
@@ -145,15 +149,17 @@ def _write_files(
         raise HeadraceError("UC_DATASOURCE_NOT_SUPPORTED", message)
     if path:
         access.require_path(context.identity, writable_path(context.home, path), "WRITE VOLUME")
-    rows = prepare(operation.input, context)
-    schema = schema_of(rows, context)
+    # Sail deals the rows out among several files, and so loses their order, unless they are all of one partition.
+    together = {_TOGETHER: literal("all")} if context.engine.is_embedded else {}
+    rows = prepare(relations.with_columns(operation.input, together), context)
+    schema = StructType([field for field in schema_of(rows, context) if field.name not in together])
     check_distinct_names(schema)
     options = {key: value for key, value in operation.options.items() if key.lower() != "path"}
     overwrites = Options(options).text(_OVERWRITE_MODE) or context.settings.own(f"spark.sql.sources.{_OVERWRITE_MODE}")
     writer_options = {key: value for key, value in options.items() if key.lower() != _OVERWRITE_MODE.lower()}
     writer_options[_OVERWRITE_MODE] = overwrites or "static"
     try:
-        if not context.engine.write_parquet(rows, folder):
+        if not context.engine.write_parquet(rows, folder, list(together)):
             folder.mkdir(exist_ok=True)
             pq.write_table(to_arrow_schema(schema, timezone="UTC").empty_table(), folder / "empty.parquet")
         if path:

@@ -15,20 +15,23 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyspark.sql import types as t
 
 from headrace.errors import HeadraceError
 from headrace.files import limits
 from headrace.files.formats.json_records import Decoder, JsonTrees, Records, keep_source_text
-from headrace.files.formats.json_shapes import Shapes, covers, with_quoted_numbers
+from headrace.files.formats.json_shapes import CONVERTED, Shapes, covers, with_quoted_numbers
 from headrace.files.lines import Lines, Piece, TextFiles, chunks, rows_where
 from headrace.files.model import OpenEnd, SourceFile
 from headrace.files.opening import is_compressed, is_unchanged
-from headrace.files.parsed import Copy, Format, Job, Parsed
-from headrace.files.schemas import as_struct, common_type, finished, struct_of
+from headrace.files.parsed import Copy, Format, Job, Parsed, interleaved
+from headrace.files.schemas import arrow_type, as_struct, common_type, finished, struct_of
 from headrace.files.settings import Settings
 from headrace.files.threads import WORKERS, in_order
-from headrace.files.values import TextValues
+from headrace.files.values import TextValues, failed_rows
+from headrace.plans.types import contains_type
+from headrace.sail.workarounds.json_structs import as_text
 
 if TYPE_CHECKING:
     from headrace.files.formats.json_bulk import BulkReader
@@ -60,6 +63,7 @@ class JsonFiles(Format):
         self._typed = not settings.is_loader or settings.infers_types(True)
         iso_times = options.text("dateFormat", "timestampFormat", "timestampNTZFormat") is None
         self._shapes = Shapes(not settings.is_spark, iso_times, settings.zone in ("UTC", "Etc/UTC"))
+        self._text_shapes = Shapes(not settings.is_spark, leaves_text=True)
         # With every column a string, only the keys matter, and the lenient shapes find those.
         self._inference_shapes = Shapes(inferring=True) if self._typed else Shapes(compacts=True)
         self._bulk_readers: dict[int, BulkReader] = {}
@@ -104,7 +108,8 @@ class JsonFiles(Format):
         file, schema = request.file, request.data
         if not _suits_bulk(schema):
             return None
-        if not self._is_vouched(file, schema) and not self._has_shape(file, self._shape_of(schema, self._sample(file))):
+        is_vouched = self._is_vouched(file, schema)
+        if not is_vouched and not self._has_shape(file, self._shape_of(self._shapes, schema, self._sample(file))):
             return None
         # On one thread, DuckDB need not buffer rows to keep their order, which saves a quarter of its work.
         bulk, local = self._bulk(1 if request.has_company else WORKERS), self.settings.copies.path(file)
@@ -208,43 +213,60 @@ class JsonFiles(Format):
         except OSError:
             return False
 
-    def _shape_of(self, schema: t.StructType, sample: Lines) -> str | None:
+    def _shape_of(self, shapes: Shapes, schema: t.StructType, sample: Lines) -> str | None:
         """Where unknown columns are simply ignored, those of the first lines are no surprise."""
         if self.rescuing or self.settings.watches_columns:
-            return self._shapes.line(schema)
+            return shapes.line(schema)
         known = set(map(str.lower, schema.names))
         records = self._records(sample.take(np.arange(min(len(sample.texts), _SAMPLE_LINES))))
         keys = dict.fromkeys(key for record in records.values for key in record if key.lower() not in known)
-        return self._shapes.line(schema, list(keys))
+        return shapes.line(schema, list(keys))
 
     def _parse(self, chunk: Sequence[Piece], schema: t.StructType, scratch: Path) -> Parsed:
         lines = self._lines(chunk)
-        shape = self._shape_of(schema, lines) if len(lines.texts) >= BULK_LINES and _suits_bulk(schema) else None
+        is_large = len(lines.texts) >= BULK_LINES or lines.texts.nbytes >= BULK_BYTES
+        shape = self._shape_of(self._text_shapes, schema, lines) if is_large and _suits_bulk(schema) else None
         if shape is None:
             return self._decode(lines, schema)[0]
         texts = _unwrapped(lines)
         plain = pc.match_substring_regex(texts, f"^{shape}$")
         if plain.false_count > len(texts) // 8:
             texts, plain = with_quoted_numbers(texts, plain, schema, shape)
-        columns = self._bulk().columns(texts.filter(plain), schema, scratch) if plain.true_count else None
-        if columns is None:
+        as_texts = as_struct(as_text(schema, CONVERTED))
+        read = self._bulk().columns(texts.filter(plain), as_texts, scratch) if plain.true_count else None
+        if read is None:
             return self._decode(lines, schema)[0]
-        if not plain.false_count:
+        rows, misfits = rows_where(plain), np.zeros(plain.true_count, bool)
+        columns = [self._converted(*pair, misfits) for pair in zip(read, (f.dataType for f in schema), strict=True)]
+        if misfits.any():
+            rows, columns = rows[~misfits], [column.filter(~misfits) for column in columns]
+        if len(rows) == len(texts):
             return Parsed(columns, lines.origins)
-        others = rows_where(pc.invert(plain))
+        others = np.delete(np.arange(len(texts)), rows)
         decoded, sources = self._decode(lines.take(others), schema)
-        line_of = np.concatenate([others[sources], rows_where(plain)])
-        order = np.argsort(line_of, kind="stable")
-        moved, line_of = np.argsort(order), line_of[order]
-        return Parsed(
-            [pa.concat_arrays(pair).take(order) for pair in zip(decoded.columns, columns, strict=True)],
-            lines.origins.take(line_of),
-            lambda row: lines.texts[line_of[row]].as_py(),
-            {int(moved[row]): values for row, values in decoded.leftovers.items()},
-            {int(moved[row]): reason for row, reason in decoded.malformed.items()},
-            decoded.has_unknown_columns,
-            decoded.dropped,
-        )
+        return interleaved(decoded, others[sources], columns, rows, lines.origins)
+
+    def _converted(self, read: pa.Array, kind: t.DataType, misfits: NDArray[np.bool_]) -> pa.Array:
+        """What DuckDB has left as text, as its type. Marks the positions in which any of it does not fit."""
+        if not contains_type(kind, CONVERTED):
+            return read
+        target = arrow_type(kind)
+        if isinstance(kind, t.StructType):
+            children = [
+                self._converted(each, f.dataType, misfits) for each, f in zip(read.flatten(), kind, strict=True)
+            ]
+            return pa.StructArray.from_arrays(children, fields=list(target), mask=read.is_null())
+        if isinstance(kind, t.ArrayType | t.MapType):
+            inner = np.zeros(len(read.values), bool)
+            if isinstance(kind, t.ArrayType):
+                parts = [self._converted(read.values, kind.elementType, inner)]
+            else:
+                parts = [read.keys, self._converted(read.items, kind.valueType, inner)]
+            misfits[read.offsets.to_numpy().searchsorted(np.flatnonzero(inner), "right") - 1] = True
+            return type(read).from_arrays(read.offsets, *parts, type=target, mask=read.is_null())
+        values = self._values.convert(read, kind)
+        misfits[failed_rows(read, values)] = True
+        return values
 
     def _decode(self, lines: Lines, schema: t.StructType) -> tuple[Parsed, list[int]]:
         """The rows, and for each the position of its line."""

@@ -31,6 +31,7 @@ _DAY = r"[12]\d{3}-\d\d-\d\d"
 _MOMENT = rf"{_DAY}[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{{1,6}})?"
 _OFFSET = r"(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)"
 _DIGITS: dict[type, int] = {t.ByteType: 2, t.ShortType: 4, t.IntegerType: 9, t.LongType: 18}
+CONVERTED = (t.DecimalType, t.DateType, t.TimestampType, t.TimestampNTZType)
 _ANY_DEPTH = 5
 #: Beyond this, RE2 runs out of memory for its fast automaton.
 _LONGEST = 60_000
@@ -45,6 +46,8 @@ class Shapes:
     in_utc: bool = False
     #: For inference, which takes nothing on trust from a parser or a cast that would come later.
     inferring: bool = False
+    #: Whether DuckDB leaves the types `CONVERTED` as text, in whatever form they are written.
+    leaves_text: bool = False
 
     def line(self, kind: t.StructType, ignored: Sequence[str] = ()) -> str | None:
         """Unanchored; None for a type that is too large. The `ignored` keys may hold anything."""
@@ -98,7 +101,10 @@ class Shapes:
             case t.DecimalType() if kind.precision > kind.scale:
                 scale = min(kind.scale, 6)
                 whole = _integer(min(kind.precision - kind.scale, 15 - scale))
-                return rf"(?:{whole})(?:\.\d{{1,{scale}}})?" if scale else whole
+                number = rf"(?:{whole})(?:\.\d{{1,{scale}}})?" if scale else whole
+                return f"{number}|{_STRING}" if self.leaves_text else number
+            case _ if self.leaves_text and isinstance(kind, CONVERTED):
+                return _STRING
             case t.DateType() if self.iso_times:
                 return f'"{_DAY}"'
             case t.TimestampNTZType() if self.iso_times:

@@ -14,6 +14,7 @@ from pyspark.sql.connect.proto import Relation
 from sqlalchemy.exc import SQLAlchemyError
 
 from headrace.errors import HeadraceError
+from headrace.files.shuffling import one_file_each
 from headrace.lake import definition as keys
 from headrace.lake import log, table_folders
 from headrace.lake.attempts import Attempt
@@ -42,6 +43,7 @@ from headrace.query.tables import Table, find_table, is_path, table_of, watching
 from headrace.query.writing.conform import identity_columns
 from headrace.query.writing.constraints import Rule, check_rules, rules_of
 from headrace.query.writing.measuring import RowCounts, is_load, row_counts
+from headrace.query.writing.passing import parsed_files
 from headrace.query.writing.table_policies import with_policies_of
 from headrace.state.locks import Lock, locked
 from headrace.storage.operations import for_each, move
@@ -142,10 +144,16 @@ class TableWrite:
             raise HeadraceError("DELTA_EMPTY_DATA", "The rows to write need at least one column.")
         if untyped := set(definition.schema.names) - set(stored_columns(definition.schema).names):
             rows = relations.without(rows, sorted(untyped))
-        helper = {_PARTITION: e.literal("all")} if together else {}
-        helper |= {_PARTITION: _partition_key(definition)} if definition.partition_by else {}
+        engine, by = self.context.engine, definition.partition_by
+        # Sail would keep a writer open for each partition, at more than a megabyte each.
+        is_split_here = bool(by) and engine.is_embedded
+        helper = {_PARTITION: e.literal("all")} if together or is_split_here else {}
+        helper |= {_PARTITION: _partition_key(definition)} if by and not is_split_here else {}
         prepared = prepare(relations.with_columns(rows, helper), self.context)
-        staged = self.context.engine.write_parquet(prepared, self.new_folder(), list(helper), for_table=True)
+        parsed = None if helper else parsed_files(self.context, prepared, definition.schema, self.new_folder())
+        staged = parsed or engine.write_parquet(prepared, self.new_folder(), list(helper), for_table=True)
+        if is_split_here:
+            staged = [file for whole in staged for file in one_file_each(whole, by, self.new_folder())]
         return self.take_in(staged, change_data=change_data)
 
     def take_in(self, staged: Iterable[Path], *, change_data: bool = False) -> list[DataFile]:

@@ -17,11 +17,12 @@ from headrace.sail.build import (
     Rules,
     call,
     cast,
-    in_python,
     item,
     shared,
     struct_unless_null,
 )
+from headrace.sail.kernel_calls import kernel
+from headrace.sail.kernels.csv_lines import csv_fields
 from headrace.sail.workarounds.casts import converted_or_null
 from headrace.sail.workarounds.number_texts import as_in_documents
 from headrace.sail.workarounds.printing import PLAIN_SCALE
@@ -40,7 +41,7 @@ def _from_csv(term: Expr) -> Expr:
     assert isinstance(schema, t.StructType)
     if "_corrupt_record" in schema.names or "columnnameofcorruptrecord" in options:
         raise needs_spark("keeping the corrupt record in `from_csv`")
-    signs = [options[key].replace("\\t", "\t") for key in ("sep", "quote", "escape")]
+    separator, quote, escape = signs = [options[key].replace("\\t", "\t") for key in ("sep", "quote", "escape")]
     is_known = options.keys() <= {*_DEFAULTS, *_ALSO_KNOWN, *_TRIMS} and all(len(sign) == 1 for sign in signs)
     if not is_known or options["mode"].lower() != "permissive":
         return term
@@ -49,7 +50,7 @@ def _from_csv(term: Expr) -> Expr:
         values = ((f.name, _value(call("get", fields, at), f.dataType, options)) for at, f in enumerate(schema))
         return struct_unless_null(fields, values)
 
-    fields = in_python("csv_fields", t.ArrayType(STRING), term.args[0], *signs)
+    fields = kernel(csv_fields, t.ArrayType(STRING), term.args[0], separator=separator, quote=quote, escape=escape)
     return shared(fields, row)
 
 

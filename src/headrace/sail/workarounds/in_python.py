@@ -195,18 +195,3 @@ def with_nulls(document: str | None, schema: str) -> str | None:
         return "{" + ",".join(f"{_written(key)}:{written(value.get(key), one)}" for key, one in kinds.items()) + "}"
 
     return None if document is None else written(_loaded(document), _type(schema))
-
-
-def csv_fields(line: str | None, separator: str, quote: str, escape: str) -> list[str] | None:
-    """A field whose closing quote something else follows was no quoted one, and reaches to the next separator."""
-    if line is None:
-        return None
-    s, q, e = map(re.escape, (separator, quote, escape))
-    escaped = f"{e}[{q}{e}]"
-    field = re.compile(rf"{q}((?:{escaped}|[^{q}])*+)(?:{q}({q}*)[ \t]*(?={s}|\Z)|\Z|({q}[^{s}]*))|([^{s}]*)")
-    fields, at = list[str](), 0
-    while at <= len(line) and (found := field.match(line, at)):
-        body = re.sub(escaped, lambda pair: pair[0][1], found[1] or "")
-        fields.append(quote + body + found[3] if found[3] else found[4] or body + (found[2] or ""))
-        at = found.end() + 1
-    return fields

@@ -12,17 +12,19 @@ from pyspark.sql.connect.proto import Relation
 from pyspark.sql.types import StructType
 
 from headrace.files.schemas import arrow_type
+from headrace.plans.types import relaxed_schema
 from headrace.query.context import QueryContext
-from headrace.query.writing.table_write import TableWrite
 
 
-def parsed_files(write: TableWrite, rows: Relation, schema: StructType) -> list[Path] | None:
-    """Files for the write to take in, if the prepared rows are just those of some scratch files with this schema."""
-    files = _files_under(rows, write.context)
-    wanted = pa.schema(list(arrow_type(schema))) if files else None
-    if not files or not all(pq.read_schema(file).equals(wanted) for file in files):
+def parsed_files(context: QueryContext, rows: Relation, schema: StructType, folder: Path) -> list[Path] | None:
+    """Files in the new `folder` for a table to take in, if the prepared rows are just those of some scratch files."""
+    files = _files_under(rows, context)
+    if not files or (rows.HasField("to_df") and list(rows.to_df.column_names) != schema.names):
         return None
-    (folder := write.new_folder()).mkdir(parents=True)
+    wanted = pa.schema(list(arrow_type(relaxed_schema(schema))))
+    if not all(pq.read_schema(file).equals(wanted) for file in files):
+        return None
+    folder.mkdir(parents=True)
     with suppress(OSError):  # The table may be on another file system.
         for number, file in enumerate(files):
             (folder / f"{number:07}.parquet").hardlink_to(file)

@@ -1,0 +1,54 @@
+"""Seeded properties: what is there for speed changes no answer."""
+
+import random
+
+import pyarrow as pa
+import pytest
+
+from headrace.home import Home
+from headrace.sail import ranking
+from headrace.sail.kernels import csv_lines
+from headrace.session import open_session
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    with open_session(Home(tmp_path_factory.mktemp("home")), "embedded") as session:
+        yield session.spark
+
+
+@pytest.fixture(scope="module")
+def rows(spark):
+    chance = random.Random(0)
+    choices = ([None, 1, 2, 3], [None, "", "a", "b"], [None, 0.0, -0.0, float("nan"), 1.5], [None, 1, 2])
+    values = [(n, *map(chance.choice, choices)) for n in range(300)]
+    (rows := spark.createDataFrame(values, "id int, i int, s string, d double, o int")).createTempView("t")
+    return rows
+
+
+@pytest.mark.parametrize("keys", ["i", "s, i", "d", "d, s"])
+def test_rankings_in_buckets_are_those_of_partitions(spark, rows, keys, monkeypatch):
+    query = f"""SELECT id, row_number() OVER (PARTITION BY {keys} ORDER BY o DESC, id) AS n,
+        rank() OVER (PARTITION BY {keys} ORDER BY o NULLS LAST) AS r, rank() OVER (ORDER BY o) AS a FROM t"""
+    quick = spark.sql(query).toArrow().sort_by("id")
+    monkeypatch.setattr(ranking, "in_buckets", lambda items: items)
+    assert quick == spark.sql(query + " WHERE id >= 0").toArrow().sort_by("id")
+
+
+@pytest.mark.parametrize("keys", [["i"], ["s", "i"], ["d"]])
+def test_drop_duplicates_keeps_the_first_row_of_each_key(rows, keys):
+    first = {}
+    for row in rows.collect():
+        first.setdefault(repr([row[key] for key in keys]).replace("-0.0", "0.0"), repr(row))
+    assert sorted(map(repr, rows.dropDuplicates(keys).collect())) == sorted(first.values())
+
+
+@pytest.mark.parametrize("signs", [',"\\', ";''", '§"\\', ',""', ',",'])
+def test_csv_lines_are_split_together_as_one_by_one(signs):
+    chance, (separator, quote, escape) = random.Random(signs), signs
+    parts = ["a", "é", " ", "\n", separator, separator, quote, escape, f"{separator}{quote}b{separator}{quote}"]
+    lines = [None if n % 50 == 1 else "".join(chance.choices(parts, k=chance.randrange(6))) for n in range(2000)]
+    patterns = csv_lines._patterns(*signs)
+    for some in (lines, [line for line in lines if quote not in (line or "")], [quote]):
+        split = csv_lines.csv_fields(pa.array(["x", *some])[1:], separator=separator, quote=quote, escape=escape)
+        assert split.to_pylist() == [None if s is None else csv_lines._fields(s, quote, *patterns) for s in some]
