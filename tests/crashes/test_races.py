@@ -59,7 +59,8 @@ def test_a_drop_that_waited_spares_the_table_that_had_its_name(session):
 def test_what_a_killed_engine_had_for_spilling_is_cleared_away(tmp_path):
     sandbox = Sandbox(tmp_path)
     sandbox.write({"headrace.yml": "memory_limit: 128MiB"})
-    sandbox.run(["sql", "CREATE TABLE t AS SELECT 1 AS n"], None, {"HEADRACE_FAULT": "files_written"})
-    assert (left := set(sandbox.home.glob("scratch/*/")))
-    sandbox.run(["sql", "CREATE TABLE t AS SELECT 1 AS n"])
+    spilling = "CREATE TABLE t AS SELECT count(DISTINCT repeat(string(id), 50)) AS n FROM range(600000) GROUP BY id % 2"
+    sandbox.run(["sql", spilling], None, {"HEADRACE_FAULT": "files_written"})
+    assert (left := set(sandbox.home.glob("scratch/*/spill")))
+    sandbox.run(["sql", spilling])
     assert not any(folder.exists() for folder in left)

@@ -32,13 +32,6 @@ def test_a_new_home_is_private_and_ignored_by_git(tmp_path, first_use):
     assert (mode(home.root), (home.root / ".gitignore").read_text()) == (0o700, "*\n")
 
 
-def test_a_session_that_needs_scratch_space_first_makes_a_private_home_too(home, monkeypatch):
-    monkeypatch.setattr("headrace.engine.embedded._SETTINGS", {})
-    open_session(home, memory_limit=1 << 30).close()
-
-    assert mode(home.root) == 0o700
-
-
 def test_an_existing_home_keeps_its_modes(home):
     home.root.mkdir(0o775)
     open_database(home).dispose()

@@ -22,19 +22,19 @@ from pyspark.sql.connect import proto
 from pyspark.sql.connect.proto import Relation
 
 from headrace.engine.connection import EMBEDDED, Engine
+from headrace.engine.memory_limit import MemoryLimit
 from headrace.plans import expressions as e
 from headrace.plans import relations, walk
 from headrace.plans.types import contains_type, relaxed
 
 AUTO = "auto"
 _FOR_SPARK, _FOR_EMBEDDED = "headrace_for_spark", "headrace_for_embedded"
-_REGISTRATIONS = ("register_function", "register_table_function", "register_data_source")
 #: The engines store these differently in Parquet, so rows that hold them are handed over in memory.
 _INTERVALS = (t.DayTimeIntervalType, t.YearMonthIntervalType)
 
 
-def open_engine(name: str, new_folder: Callable[[], Path]) -> Engine:
-    return AutoEngine(new_folder) if name == AUTO else Engine(name, new_folder)
+def open_engine(name: str, new_folder: Callable[[], Path], memory: MemoryLimit) -> Engine:
+    return AutoEngine(new_folder, memory) if name == AUTO else Engine(name, new_folder, memory)
 
 
 def is_for_spark(relation: Relation) -> bool:
@@ -44,12 +44,11 @@ def is_for_spark(relation: Relation) -> bool:
 class AutoEngine(Engine):
     """It is the embedded engine to every caller. Spark is told the settings and functions when a plan needs it."""
 
-    def __init__(self, new_folder: Callable[[], Path]) -> None:
-        super().__init__(EMBEDDED, new_folder)
+    def __init__(self, new_folder: Callable[[], Path], memory: MemoryLimit) -> None:
+        super().__init__(EMBEDDED, new_folder, memory)
         #: For the Python functions in a plan for Spark: from how they were pickled, to what Spark's workers can load.
         self.portable: Callable[[bytes], bytes] = lambda pickled: pickled
         self._has_spark_parts = False
-        self._registrations: dict[tuple[str, str], proto.Command] = {}
         self._spark: _SparkSession | None = None
         self._syncing = threading.Lock()
 
@@ -97,11 +96,6 @@ class AutoEngine(Engine):
                 command = walk.copy(command)
                 command.write_operation.input.CopyFrom(self.shipped(rows))
             super().run(command)
-        if (kind := command.WhichOneof("command_type") or "") in _REGISTRATIONS:
-            defined = getattr(command, kind)
-            name = defined.name if kind == "register_data_source" else defined.function_name
-            with self._syncing:
-                self._registrations[kind, name.lower()] = command
 
     def forward(self, method: str, request: Any) -> Any:
         if method == "Interrupt" and self._spark:

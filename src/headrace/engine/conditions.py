@@ -180,7 +180,10 @@ _NAMED_IN_MESSAGE = re.compile(r"\[([A-Z][A-Z_]+(?:\.[A-Z_]+)?)\] ?")
 _NO_ROOM = re.compile(
     r"(No space left on device|Disk quota exceeded|File too large) \(os error|IOException: (No space .*)"
 )
-_NO_MEMORY = re.compile(r"Failed to allocate additional \S+ \S+ for (\w+)|Not enough memory to continue external sort")
+_NO_MEMORY = re.compile(
+    r"(?:Failed to allocate additional \S+ \S+|Additional allocation failed) for (\w+)"
+    r"|Not enough memory to continue external sort|Memory Exhausted while|DiskManager is disabled"
+)
 #: The starts of the conditions that speak of a query or the engine, and of no row.
 _WITHOUT_VALUES = (
     *("UNRESOLVED_", "AMBIGUOUS_REFERENCE", "PARSE_SYNTAX_ERROR", "MISSING_AGGREGATION", "NUM_COLUMNS_MISMATCH"),
@@ -203,6 +206,25 @@ class EngineError(HeadraceError):
         self.exception = exception
 
 
+class OutOfMemory(EngineError):
+    """`operator` is the engine's name for the step that asked in vain, if it has told.
+
+    `grown` is given if the machine's memory ran out, not the engine's: what the process had gained during the query.
+    """
+
+    def __init__(self, operator: str = "", *, grown: int = 0) -> None:
+        advice = "Make it hold fewer rows at once, or use `--engine spark`."
+        if grown:
+            message = f"The query was stopped, since the machine's memory was about to run out. {advice}"
+        else:
+            message = (
+                f"The query's {operator or 'sort'} does not fit the engine's memory, even with spilling. {advice} "
+                "`memory_limit` in headrace.yml sets that memory, which is by default a share of the machine's."
+            )
+        super().__init__("MEMORY_LIMIT_EXCEEDED", message)
+        self.operator, self.grown = operator, grown
+
+
 def engine_error(error: PySparkException) -> HeadraceError:
     """A full disk is no EngineError, since another plan would not get past it."""
     message = error.getMessage().partition("\n\nJVM stacktrace:")[0]
@@ -222,10 +244,7 @@ def engine_error(error: PySparkException) -> HeadraceError:
         if f"[{name}] " in message:
             return EngineError(name, message.rpartition(f"[{name}] ")[2])
     if found := _NO_MEMORY.search(message):
-        advice = "Raise it in headrace.yml, or use `--engine spark`."
-        return EngineError(
-            "MEMORY_LIMIT_EXCEEDED", f"The query's {found[1] or 'sort'} does not fit `memory_limit`. {advice}"
-        )
+        return OutOfMemory(found[1] or "")
     for pattern, name, exception, text in _SAIL_MESSAGES:
         if found := re.search(pattern, message):
             parameters = {key: value for key, value in found.groupdict().items() if value}

@@ -5,12 +5,15 @@ from __future__ import annotations
 import atexit
 import logging
 import os
+import shutil
 import threading
+import uuid
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import grpc
 import pyarrow as pa
@@ -22,19 +25,30 @@ from pyspark.sql.connect.proto import Relation
 from pyspark.sql.types import StructType
 
 from headrace.engine.barriers import with_barriers
-from headrace.engine.conditions import engine_error, without_values
+from headrace.engine.conditions import OutOfMemory, engine_error, without_values
 from headrace.engine.counted_writes import write_counted
-from headrace.engine.embedded import EmbeddedChannelBuilder, forget_channel
+from headrace.engine.embedded import EmbeddedChannelBuilder, can_start_server, forget_channel
 from headrace.engine.executors import Executors
 from headrace.engine.hidden_nans import HiddenNans
+from headrace.engine.memory_limit import Allowance, MemoryLimit
+from headrace.engine.merge_joins import for_merge_joins
 from headrace.engine.object_reads import ObjectReads
+from headrace.engine.operations import Operations
 from headrace.engine.references import with_unique_references
 from headrace.errors import HeadraceError
+from headrace.plans import walk
 from headrace.storage.paths import AnyPath
 
 EMBEDDED = "embedded"
 #: Giving up early on a dictionary for a column of mostly distinct values halves the time of Sail's Parquet writer.
 _DICTIONARY_BYTES = 64 << 10
+#: Rows that have been passed on cannot be taken back for another attempt, so this much of a result waits for its end.
+_HELD_BYTES = 64 << 20
+_REGISTRATIONS = ("register_function", "register_table_function", "register_data_source")
+#: The steps that may hold many rows at once. A window is in a projection, and holds none once it gives rows.
+_HOLDING_ROWS = frozenset({"join", "aggregate", "sort", "deduplicate", "set_op", "group_map"})
+
+T = TypeVar("T")
 
 # The client logs each error with its JVM stack before raising it.
 for _logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
@@ -44,10 +58,10 @@ for _logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
 class Engine:
     """`name` is `embedded`, `spark` or an `sc://` address. Connects on first use; safe to share between threads.
 
-    `new_folder` gives a temporary path in the home.
+    `new_folder` gives a temporary path in the home. `memory` is for the embedded engine, which needs it.
     """
 
-    def __init__(self, name: str, new_folder: Callable[[], Path]) -> None:
+    def __init__(self, name: str, new_folder: Callable[[], Path], memory: MemoryLimit | None = None) -> None:
         if name not in (EMBEDDED, "spark") and not name.startswith("sc://"):
             raise HeadraceError(
                 "UNKNOWN_ENGINE", f"'{name}' is not an engine. Use auto, embedded, spark or sc://host:port."
@@ -55,7 +69,11 @@ class Engine:
         self.name = name
         self._new_folder = new_folder
         self._settings: dict[str, str] = {}
-        self._connected: SparkConnectClient | None = None
+        self._registrations: dict[tuple[str, str], proto.Command] = {}
+        self._memory = memory if name == EMBEDDED else None
+        self._operations = self._memory and Operations(self._memory)
+        #: The session under None, and its like on each server that a query has needed for spilling.
+        self._connected: dict[Allowance | None, SparkConnectClient] = {}
         self._connecting = threading.Lock()
         self._pid = os.getpid()
         self._objects = ObjectReads(is_in_process=name == EMBEDDED)
@@ -75,14 +93,14 @@ class Engine:
 
     def configure(self, settings: Mapping[str, str]) -> None:
         with self._connecting, self._errors(reads_rows=False):
-            if client := self._live_client():
+            for client in self._live_clients().values():
                 self._send_settings(client, settings)
             self._settings.update(settings)
 
     def reset(self, key: str) -> None:
         with self._connecting, self._errors():
             self._settings.pop(key, None)
-            if client := self._live_client():
+            for client in self._live_clients().values():
                 client.config(proto.ConfigRequest.Operation(unset=proto.ConfigRequest.Unset(keys=[key])))
 
     def setting(self, key: str) -> str | None:
@@ -97,7 +115,7 @@ class Engine:
 
     def collect(self, relation: Relation) -> pa.Table:
         with self._errors():
-            table, schema, _ = self._client.to_table(self._plan(relation), {})
+            table, schema, _ = self._within_memory(self._plan(relation), lambda on, plan, _: on.to_table(plan, {}))
         return table if schema is None else table.rename_columns(schema.names)
 
     def collect_in_session(self, session_id: str, relation: Relation) -> pa.Table:
@@ -118,7 +136,6 @@ class Engine:
         if self.is_embedded:
             options["dictionary_page_size_limit"] = str(_DICTIONARY_BYTES)
         operation = proto.WriteOperation(
-            input=self._plan(relation).root,
             source="parquet",
             path=self.location(folder) + "/",
             mode=proto.WriteOperation.SAVE_MODE_APPEND,
@@ -126,14 +143,40 @@ class Engine:
             options=options,
         )
         if self.executors.are_of_cluster:
+            operation.input.CopyFrom(self.shipped(relation))
             write_counted(operation, folder, self._run_observed)
-        else:
-            self.run(proto.Command(write_operation=operation))
+            return sorted(folder.rglob("*.parquet"))
+        earlier = set(folder.rglob("*.parquet"))
+
+        def write(client: SparkConnectClient, plan: proto.Plan, is_retry: bool) -> None:
+            """A failed attempt may finish a file after it has reported, so the next writes somewhere else."""
+            place = folder.with_name(f"{folder.name}-{uuid.uuid4().hex}") if is_retry else folder
+            command = proto.Command(write_operation=operation)
+            command.write_operation.input.CopyFrom(plan.root)
+            command.write_operation.path = self.location(place) + "/"
+            try:
+                client.execute_command(command)
+                if is_retry:
+                    _replace_files(folder, earlier, place)
+            finally:
+                if is_retry:
+                    shutil.rmtree(place, ignore_errors=True)
+
+        with self._errors():
+            self._within_memory(self._plan(relation), write)
         return sorted(folder.rglob("*.parquet"))
 
     def run(self, command: proto.Command) -> None:
+        """Never twice, since what a Python data source has written cannot be taken back."""
         with self._errors():
-            self._client.execute_command(command)
+            if (kind := command.WhichOneof("command_type") or "") in _REGISTRATIONS:
+                self._register(kind, command)
+            elif self._memory and can_start_server() and _kinds(command.write_operation.input) & _HOLDING_ROWS:
+                rows = (command := walk.copy(command)).write_operation.input
+                rows.CopyFrom(for_merge_joins(rows, self.schema))
+                self._client_with(self._memory.last()).execute_command(command)
+            else:
+                self._client.execute_command(command)
 
     def add_artifacts(self, uris: Sequence[str], *, are_archives: bool) -> None:
         with self._errors():
@@ -141,14 +184,31 @@ class Engine:
 
     def stream(self, relation: Relation, asked: proto.ExecutePlanRequest) -> Iterator[proto.ExecutePlanResponse]:
         """The engine's responses as they come, under the operation id and tags of `asked`."""
-        with self._errors():
-            request = self._client._execute_plan_request_with_metadata(asked.operation_id or None)
-            request.plan.CopyFrom(self._plan(relation))
+
+        def begin(client: SparkConnectClient, plan: proto.Plan, _: bool) -> tuple[deque[Any], Iterator[Any]]:
+            request = client._execute_plan_request_with_metadata(asked.operation_id or None)
+            request.plan.CopyFrom(plan)
             request.tags.extend(asked.tags)
-            yield from self._call("ExecutePlan", request)
+            rest, held, size = client._stub.ExecutePlan(request, metadata=client._builder.metadata()), deque[Any](), 0
+            for response in rest if self._memory else ():
+                held.append(response)
+                size += response.ByteSize() if response.HasField("arrow_batch") else 0
+                if size > _HELD_BYTES or (size and not may_fail_late):
+                    break
+            return held, rest
+
+        with self._errors():
+            plan = self._plan(relation)
+            may_fail_late = bool(_kinds(plan.root) & _HOLDING_ROWS)
+            held, rest = self._within_memory(plan, begin)
+            while held:
+                yield held.popleft()
+            yield from rest
 
     def forward(self, method: str, request: Any) -> Any:
         """Sends a unary request of the user's client on, in our session."""
+        if method == "Interrupt" and self._operations:
+            return self._operations.interrupt(request)
         with self._errors(reads_rows=False):
             request.session_id = self._client._session_id
             request.user_context.user_id = self._client._user_id or ""
@@ -169,42 +229,76 @@ class Engine:
         return self._objects.location(path, self.location)
 
     def close(self) -> None:
-        if client := self._live_client():
-            self._connected = None
+        clients, self._connected = self._live_clients(), {}
+        for client in clients.values():
             with suppress(PySparkException):
                 client.release_session()
             if self.name != EMBEDDED:
                 client.close()
+        if self._operations:
+            self._operations.close()
+
+    def _within_memory(self, plan: proto.Plan, attempt: Callable[[SparkConnectClient, proto.Plan, bool], T]) -> T:
+        """Makes the attempt again, and tells it so, for as long as another way to use memory may let it succeed."""
+        allowance, sent, is_retry = self._memory.first if self._memory else None, plan, False
+        while True:
+            if allowance and not allowance.hashes_joins:
+                sent = proto.Plan(root=for_merge_joins(plan.root, self.schema))
+            try:
+                with self._errors():
+                    return attempt(self._client_with(allowance if is_retry else None), sent, is_retry)
+            except OutOfMemory as error:
+                if not (self._memory and allowance and can_start_server()):
+                    raise
+                if not (allowance := self._memory.after(allowance, error, has_joins="join" in _kinds(plan.root))):
+                    raise
+            is_retry = True
+
+    def _register(self, kind: str, command: proto.Command) -> None:
+        defined, own = getattr(command, kind), self._client
+        name = defined.name if kind == "register_data_source" else defined.function_name
+        with self._connecting:
+            for client in {own, *self._live_clients().values()}:
+                client.execute_command(command)
+            self._registrations = self._registrations | {(kind, name.lower()): command}
 
     @property
     def _client(self) -> SparkConnectClient:
+        return self._client_with(None)
+
+    def _client_with(self, allowance: Allowance | None) -> SparkConnectClient:
         with self._connecting:
-            if not (client := self._live_client()):
-                client = self._new_client()
+            if not (client := self._live_clients().get(allowance)):
+                client = self._new_client(allowance)
                 self._send_settings(client, self._settings)
-                self._connected = client
+                for command in self._registrations.values():
+                    client.execute_command(command)
+                self._connected[allowance] = client
             return client
 
-    def _live_client(self) -> SparkConnectClient | None:
-        """The embedded engine's channel is of no use after a fork."""
-        if self.name == EMBEDDED and self._pid != os.getpid():
-            self._pid, self._connected = os.getpid(), None
+    def _live_clients(self) -> dict[Allowance | None, SparkConnectClient]:
+        """The embedded engine's channels are of no use after a fork, and its queries are the parent's."""
+        if self._memory and self._pid != os.getpid():
+            self._pid, self._connected, self._memory = os.getpid(), {}, self._memory.for_child()
+            self._operations = Operations(self._memory)
         return self._connected
 
-    def _new_client(self) -> SparkConnectClient:
+    def _new_client(self, allowance: Allowance | None = None) -> SparkConnectClient:
         options = [("grpc.enable_http_proxy", 0)] if self.name == "spark" else None  # A proxy would see the token.
-        client = SparkConnectClient(self._address(), "headrace", options, use_reattachable_execute=False)
+        client = SparkConnectClient(self._address(allowance), "headrace", options, use_reattachable_execute=False)
         atexit.unregister(client._on_exit)
         client.set_retry_policies([])
         client._plan_compression_threshold, client._plan_compression_algorithm = -1, "NONE"
+        if self._operations:
+            self._operations.track(client._stub)
         return client
 
-    def _address(self) -> str | ChannelBuilder:
+    def _address(self, allowance: Allowance | None) -> str | ChannelBuilder:
         if self.name == "spark":
             from headrace.engine.spark import local_spark_address
 
             return local_spark_address()
-        return EmbeddedChannelBuilder() if self.name == EMBEDDED else self.name
+        return EmbeddedChannelBuilder(allowance or self._memory.first) if self._memory else self.name
 
     def _check_shared_files(self, is_sail: bool) -> None:
         """A server with a disk of its own would take every write and leave our tables empty."""
@@ -245,11 +339,24 @@ class Engine:
             if error.getGrpcStatusCode() == grpc.StatusCode.UNAVAILABLE:
                 if self.name == EMBEDDED:
                     forget_channel()
-                    self._connected = None
+                    self._connected = {}
                 server = self.name.partition("/;")[0]  # What follows may hold a token.
                 raise HeadraceError("ENGINE_UNAVAILABLE", f"The engine {server} does not answer.") from None
             named = engine_error(error)
             raise (without_values(named) if reads_rows and self.withholds_values else named) from None
+
+
+def _kinds(relation: Relation) -> set[str | None]:
+    return {node.WhichOneof("rel_type") for node in walk.subtree(relation)}
+
+
+def _replace_files(folder: Path, kept: set[Path], source: Path) -> None:
+    for file in folder.rglob("*"):
+        if file not in kept and not file.is_dir():
+            file.unlink(missing_ok=True)
+    for file in list(source.rglob("*.parquet")):
+        (moved := folder / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        file.rename(moved)
 
 
 def _location(path: Path, is_sail: bool) -> str:

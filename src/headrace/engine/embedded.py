@@ -7,11 +7,11 @@ import json
 import os
 import threading
 from functools import cache
-from pathlib import Path
 
 import grpc
 from pyspark.sql.connect.client import ChannelBuilder
 
+from headrace.engine.memory_limit import Allowance
 from headrace.engine.private_port import BrieflyOpenPort, HandedOverPort, port_kind
 
 _SETTINGS = {
@@ -20,19 +20,30 @@ _SETTINGS = {
     "SAIL_RUNTIME__STACK_SIZE": str(256 << 20),
     # A task may compute in Python for hours between two queries.
     "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(365 * 24 * 3600),
+    # A stream reads each file once. Its footer would stay for half an hour, with no bound on all of them together.
+    "SAIL_PARQUET__FILE_METADATA_CACHE__TTL": "20",
+    "SAIL_PARQUET__FILE_METADATA_CACHE__SIZE_LIMIT": str(128 << 20),
+    "SAIL_PARQUET__FILE_STATISTICS_CACHE__TTL": "20",
 }
 _BYTES_A_THREAD = 128 << 20
 _starting = threading.Lock()
+#: Sail takes a memory limit only when it starts, so there is a server for each allowance. They share their threads.
+_servers: dict[Allowance, HandedOverPort | BrieflyOpenPort] = {}
+_owner: int | None = None
 
 
 class EmbeddedChannelBuilder(ChannelBuilder):
-    """Gives clients the process's one channel to its server, which the first call starts. No client may close it."""
+    """Gives clients the process's one channel to a server, which the first call starts. No client may close it."""
 
     host = "embedded"
 
+    def __init__(self, allowance: Allowance) -> None:
+        super().__init__()
+        self._allowance = allowance
+
     def toChannel(self) -> grpc.Channel:
         with _starting:
-            return _channel(os.getpid())
+            return _channel(os.getpid(), self._allowance)
 
 
 def forget_channel() -> None:
@@ -40,37 +51,49 @@ def forget_channel() -> None:
     _channel.cache_clear()
 
 
-def limit_memory(size: int, spill_folder: Path) -> None:
-    """Holds for a server that has not started yet. Hash joins cannot spill, so joins then sort and merge.
-
-    Each thread's sort merges its spills in memory, a batch of each, so a small limit gets fewer threads and smaller
-    batches. With one thread, Sail would hash after all.
-    """
-    threads = max(min(size // _BYTES_A_THREAD, os.cpu_count() or 1), 2)
-    spill_folder.mkdir(parents=True, exist_ok=True)
-    _SETTINGS.update(
-        SAIL_RUNTIME__MEMORY_POOL__TYPE="fair",
-        SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE=str(size),
-        SAIL_RUNTIME__TEMPORARY_FILES__PATHS=json.dumps([str(spill_folder)], ensure_ascii=False),
-        SAIL_EXECUTION__DEFAULT_PARALLELISM=str(threads),
-        SAIL_EXECUTION__BATCH_SIZE=str(1024 if size < 4 * threads * _BYTES_A_THREAD else 8192),
-        SAIL_OPTIMIZER__PREFER_HASH_JOIN="false",
-    )
+def can_start_server() -> bool:
+    """Not in a child that was forked once Sail had started, since it lacks Sail's threads."""
+    return _owner in (None, os.getpid())
 
 
 @cache
-def _channel(pid: int) -> grpc.Channel:
+def _channel(pid: int, allowance: Allowance) -> grpc.Channel:
     """A forked child connects anew, to its parent's server if that had started."""
-    return _start().connect()
+    if allowance not in _servers and can_start_server():
+        _servers[allowance] = _start(_SETTINGS | _memory_settings(allowance))
+    return (_servers.get(allowance) or next(iter(_servers.values()))).connect()
 
 
-@cache
-def _start() -> HandedOverPort | BrieflyOpenPort:
+def _memory_settings(allowance: Allowance) -> dict[str, str]:
+    """Each thread's sort needs room of its own, so a small limit gets fewer. With one, Sail would hash after all."""
+    size = allowance.size
+    if allowance.spill_folder is None:
+        return {
+            "SAIL_RUNTIME__MEMORY_POOL__TYPE": "greedy",
+            "SAIL_RUNTIME__MEMORY_POOL__GREEDY__MAX_SIZE": str(size),
+            "SAIL_RUNTIME__TEMPORARY_FILES__MAX_SIZE": "0",
+        }
+    threads = max(min(size // _BYTES_A_THREAD, os.cpu_count() or 1), 2)
+    return {
+        "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
+        "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(size),
+        "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": json.dumps([str(allowance.spill_folder)], ensure_ascii=False),
+        "SAIL_RUNTIME__TEMPORARY_FILES__MAX_SIZE": str(1 << 50),
+        "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(threads),
+        "SAIL_EXECUTION__BATCH_SIZE": str(allowance.batch_rows),
+        # Four files are written at once, each with a row group in memory.
+        "SAIL_PARQUET__MAX_ROW_GROUP_SIZE": str(min(size >> 14, 1 << 20)),
+        "SAIL_OPTIMIZER__PREFER_HASH_JOIN": str(allowance.hashes_joins).lower(),
+    }
+
+
+def _start(settings: dict[str, str]) -> HandedOverPort | BrieflyOpenPort:
     from pysail.spark import SparkConnectServer
 
-    port = port_kind()
+    global _owner
+    port, _owner = port_kind(), os.getpid()
     # Sail takes its settings from the environment only; a task's subprocesses should not inherit ours.
-    added = {key: value for key, value in _SETTINGS.items() if key not in os.environ}
+    added = {key: value for key, value in settings.items() if key not in os.environ}
     os.environ.update(added)
     try:
         server = SparkConnectServer(port.host, 0)

@@ -14,9 +14,9 @@ import pyarrow as pa
 from pyspark.sql.connect.client import DefaultChannelBuilder
 from pyspark.sql.connect.session import SparkSession
 
-from headrace.engine.auto import AUTO, open_engine
+from headrace.engine.auto import open_engine
 from headrace.engine.connection import EMBEDDED
-from headrace.engine.embedded import limit_memory
+from headrace.engine.memory_limit import MemoryLimit
 from headrace.home import Home
 from headrace.lake.catalog import Catalog
 from headrace.plans import relations
@@ -32,7 +32,7 @@ from headrace.session.service import Service
 from headrace.session.statements import run_sql
 from headrace.session.streaming import Streams
 from headrace.state.database import open_database
-from headrace.storage.scratch import Scratch, process_scratch
+from headrace.storage.scratch import Scratch
 from headrace.streams.sources import read_source
 
 #: PySpark's client and the analyzer each take a few calls for every step of a DataFrame and every operator.
@@ -88,9 +88,7 @@ def open_session(
     home.create()
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     scratch = Scratch(home.scratch)
-    if memory_limit and engine in (AUTO, EMBEDDED):
-        limit_memory(memory_limit, process_scratch(home.scratch).new_folder())
-    connection = open_engine(engine, scratch.new_folder)
+    connection = open_engine(engine, scratch.new_folder, MemoryLimit(memory_limit, home.scratch))
     settings = Settings(connection)
     settings.update(conf or {})
     catalog = Catalog(home, open_database(home), suggests_names=principal is None)
