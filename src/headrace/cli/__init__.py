@@ -95,7 +95,7 @@ def _carry_out(words: list[str], start_server: StartServer | None = None) -> int
         gc.set_threshold(50_000)  # Importing makes many objects and little garbage.
         from headrace.cli.app import invoke
 
-        return invoke(words, [words[0]] if words and words[0] in COMMANDS else COMMANDS, resources, workers)
+        return invoke(words, (words[0],) if words and words[0] in COMMANDS else COMMANDS, resources, workers)
 
 
 def _command_first(words: list[str]) -> list[str]:

@@ -7,10 +7,12 @@ import inspect
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
 
 import typer
+from typer.core import TyperGroup
 
 from headrace.cli.call import Call, name_values
 from headrace.cli.completion import SUGGESTIONS
@@ -28,6 +30,7 @@ class Output(StrEnum):
 
 
 def _common_options(
+    context: typer.Context,
     directory: Annotated[
         Path, typer.Option("-C", "--directory", exists=True, file_okay=False, help="Work as if started in this folder.")
     ] = Path(),
@@ -45,16 +48,28 @@ def _common_options(
     """Only its signature is used."""
 
 
-def invoke(words: Sequence[str], commands: Sequence[str], resources: ExitStack, workers: Workers | None) -> int:
-    app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.callback()(_headrace)
-    for name in commands:
-        app.command(name)(_adapt(importlib.import_module(f"headrace.cli.{name}").command, resources, workers))
+def invoke(words: Sequence[str], commands: tuple[str, ...], resources: ExitStack, workers: Workers | None) -> int:
     try:
-        app(words, prog_name="headrace")
+        _parser(commands)(words, prog_name="headrace", obj=(resources, workers))
     except SystemExit as ending:
         return int(ending.code or 0)
     return 0
+
+
+def prepare_parser(name: str) -> None:
+    """Newer versions of Typer build the check of an option's value when they first parse that option."""
+    for parameter in _parser((name,)).commands[name].params:
+        if build_check := getattr(parameter, "get_runtime_param", None):
+            build_check()
+
+
+@cache
+def _parser(commands: tuple[str, ...]) -> TyperGroup:
+    app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback()(_headrace)
+    for name in commands:
+        app.command(name)(_adapt(importlib.import_module(f"headrace.cli.{name}").command))
+    return cast(TyperGroup, typer.main.get_command(app))
 
 
 def _show_version(wanted: bool) -> None:
@@ -71,22 +86,29 @@ def _headrace(
     """Run Databricks Lakeflow jobs and declarative pipelines, unchanged, on your own machine."""
 
 
-def _adapt(command: Callable[..., int], resources: ExitStack, workers: Workers | None) -> Callable[..., None]:
+def _adapt(command: Callable[..., int]) -> Callable[..., None]:
     """`command` takes a `Call`, then its own options, and gives the exit status."""
 
     def adapted(
-        directory: Path, target: str | None, var: list[str] | None, engine: str | None, output: Output, **options: Any
+        context: typer.Context,
+        directory: Path,
+        target: str | None,
+        var: list[str] | None,
+        engine: str | None,
+        output: Output,
+        **options: Any,
     ) -> None:
         terminal = Terminal(as_json=output == Output.json)
         try:
-            call = Call(directory.resolve(), target, name_values("--var", var), engine, terminal, resources, workers)
+            call = Call(directory.resolve(), target, name_values("--var", var), engine, terminal, *context.obj)
             status = command(call, **options)
         except Exception as error:
             status = _report_failure(terminal, error)
         raise typer.Exit(status)
 
     _, *own = inspect.signature(command, eval_str=True).parameters.values()
-    parameters = [*own, *inspect.signature(_common_options, eval_str=True).parameters.values()]
+    context, *common = inspect.signature(_common_options, eval_str=True).parameters.values()
+    parameters = [context, *own, *common]
     for parameter in parameters:
         if suggest := SUGGESTIONS.get(parameter.name):
             get_args(parameter.annotation)[1].autocompletion = suggest

@@ -23,6 +23,7 @@ from headrace.daemon.context import confinement, own_context, socket_name
 from headrace.daemon.control import Status
 from headrace.daemon.imports import Imports
 from headrace.daemon.sockets import SocketFolder, peer_pid
+from headrace.jobs.process_tree import adopt_orphans
 
 IDLE_SECONDS = 600
 _TICK_SECONDS = 1
@@ -58,6 +59,7 @@ class Daemon:
     def serve(self) -> NoReturn:
         gc.freeze()  # Collections in a command then neither visit nor copy the daemon's memory.
         gc.enable()
+        adopt_orphans()  # A command does not wait for its tasks to exit, and a container may have nobody else to.
         self._signal_writer.setblocking(False)
         signal.set_wakeup_fd(self._signal_writer.fileno(), warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda number, frame: None)

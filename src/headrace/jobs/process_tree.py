@@ -4,12 +4,24 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 from collections import defaultdict
 from collections.abc import Container
 from contextlib import suppress
 
 #: A task may be the one that starts the local Apache Spark, which other tasks and commands go on using.
 _SHARED_SCRIPT = "spark_keeper.py"
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def adopt_orphans() -> None:
+    """On Linux, a descendant whose parent has ended becomes this process's child."""
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def die_with_parent() -> None:
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def kill_group(leader: int) -> None:
@@ -34,6 +46,13 @@ def kill_descendants(root: int, spared: Container[int] = ()) -> None:
             with suppress(ProcessLookupError, PermissionError):
                 os.kill(pid, signal.SIGKILL)
         killed |= found
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value))
 
 
 def _descendants(root: int, spared: Container[int]) -> list[int]:

@@ -22,7 +22,6 @@ class Server(Protocol):
     """The fork server's process, as `Popen` shows one."""
 
     def poll(self) -> int | None: ...
-    def wait(self) -> object: ...
     def kill(self) -> None: ...
 
 
@@ -47,10 +46,14 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         for task in self._tasks:
             task.kill()
+        # The system counts a process's time and memory as its parent's only if that waits. Nobody counts the daemon's.
+        spawned = self._server if isinstance(self._server, subprocess.Popen) else None
         for task in self._tasks:
-            task.wait()
+            if spawned or not task.is_exiting:
+                task.wait()
         self._server.kill()
-        self._server.wait()
+        if spawned:
+            spawned.wait()
         self._requests.close()
 
     def start(

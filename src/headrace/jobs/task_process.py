@@ -78,6 +78,11 @@ class TaskProcess:
         """Whether `on_end` has returned and the process is gone."""
         return not self._thread.is_alive()
 
+    @property
+    def is_exiting(self) -> bool:
+        """Whether the process has ended its descendants and sent its outcome, which is the last thing that it does."""
+        return self._outcome is not None
+
     def wait(self, seconds: float | None = None) -> None:
         self._thread.join(seconds)
 

@@ -12,7 +12,7 @@ import fcntl
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -60,7 +60,7 @@ def sync_noted() -> None:
             _changed.clear()
             _read.clear()
         try:
-            for folder in {above for noted in changed | read for above in _up_to_mount_point(noted.resolve())}:
+            for folder in _up_to_mount_points(noted.resolve() for noted in changed | read):
                 _sync_if_changed(folder)
         except BaseException:
             with _noting:
@@ -87,11 +87,16 @@ def _note(folder: AnyPath, among: set[Path]) -> None:
             among.add(folder)
 
 
-def _up_to_mount_point(folder: Path) -> Iterator[Path]:
-    for each in (folder, *folder.parents):
-        yield each
-        if each.is_mount():
-            return
+def _up_to_mount_points(folders: Iterable[Path]) -> set[Path]:
+    found: set[Path] = set()
+    for folder in folders:
+        while folder not in found:
+            found.add(folder)
+            with suppress(OSError):
+                if folder.stat().st_dev != folder.parent.stat().st_dev:
+                    break
+            folder = folder.parent
+    return found
 
 
 def _sync_if_changed(folder: Path) -> None:

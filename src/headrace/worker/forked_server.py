@@ -30,13 +30,10 @@ class ForkedServer:
             finally:
                 os._exit(1)
 
-    def poll(self, options: int = os.WNOHANG) -> int | None:
-        if self._status is None and (ended := os.waitpid(self._pid, options))[0]:
+    def poll(self) -> int | None:
+        if self._status is None and (ended := os.waitpid(self._pid, os.WNOHANG))[0]:
             self._status = os.waitstatus_to_exitcode(ended[1])
         return self._status
-
-    def wait(self) -> int | None:
-        return self.poll(0)
 
     def kill(self) -> None:
         if self.poll() is None:

@@ -5,19 +5,17 @@ It only imports: gRPC, deltalake, DuckDB and the engine do not survive a fork on
 
 from __future__ import annotations
 
-import ctypes
 import gc
 import os
 import selectors
 import signal
 import socket
-import sys
 import traceback
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
-from headrace.jobs.process_tree import kill_descendants, kill_group, kill_tree
+from headrace.jobs.process_tree import adopt_orphans, die_with_parent, kill_descendants, kill_group, kill_tree
 from headrace.jobs.task_process import REQUEST_DESCRIPTORS
 from headrace.worker.preparation import prepare_for_tasks
 from headrace.worker.task import NOTHING_LEFT, run_task
@@ -25,8 +23,6 @@ from headrace.worker.task import NOTHING_LEFT, run_task
 prepare_for_tasks()
 
 _SPARE_SECONDS = 2
-_PR_SET_PDEATHSIG = 1
-_PR_SET_CHILD_SUBREAPER = 36
 
 
 class _Spare(NamedTuple):
@@ -43,18 +39,18 @@ class ForkServer:
         self._spare: _Spare | None = None
         self._signals, self._signal_writer = socket.socketpair()
         self._selector = selectors.PollSelector()
-        self._libc = ctypes.CDLL(None)
 
     def serve(self) -> NoReturn:
         """Runs until nobody is left who could send a request."""
         gc.freeze()  # Collections in a task then neither visit nor copy the server's memory.
         gc.enable()
-        self._prctl(_PR_SET_CHILD_SUBREAPER, 1)  # What a dead task leaves behind becomes ours to end.
+        adopt_orphans()  # What a dead task leaves behind becomes ours to end.
         self._signal_writer.setblocking(False)
         signal.set_wakeup_fd(self._signal_writer.fileno(), warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda number, frame: None)
         self._selector.register(self._requests, selectors.EVENT_READ)
         self._selector.register(self._signals, selectors.EVENT_READ)
+        self._spare = self._fork()
         while True:
             if not (ready := self._selector.select(_SPARE_SECONDS if self._spare else None)):
                 self._dismiss_spare()
@@ -126,8 +122,8 @@ class ForkServer:
     def _become_task(self, line: socket.socket, unwanted: Iterable[int]) -> NoReturn:
         try:
             os.setsid()
-            self._prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-            self._prctl(_PR_SET_CHILD_SUBREAPER, 1)  # Daemons stay in the task's tree.
+            die_with_parent()
+            adopt_orphans()  # Daemons stay in the task's tree.
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             for inherited in (self._requests, self._signals, self._signal_writer, *self._lifelines.values()):
@@ -147,10 +143,6 @@ class ForkServer:
             traceback.print_exc()
         finally:
             os._exit(1)
-
-    def _prctl(self, option: int, value: int) -> None:
-        if sys.platform == "linux":
-            self._libc.prctl(option, ctypes.c_ulong(value))
 
 
 def _tell(lifeline: socket.socket, number: int) -> None:
