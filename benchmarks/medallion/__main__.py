@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from benchmarks.medallion.contenders import CONTENDERS
+from benchmarks.medallion.contenders import CONTENDERS, OURS
 from benchmarks.medallion.profiling import profile
 from benchmarks.medallion.racing import MORE, race
 from benchmarks.medallion.report import history_line, report
@@ -22,14 +22,14 @@ def main() -> None:
         parser.error("--rows and --repeat must be at least 1")
     batch = max(options.rows // 100, 1) if options.updates or options.profile else 0
     if options.profile:
-        print(*profile(options.rows, batch), sep="\n")
+        print(*profile(options.rows, batch, [name for name in OURS if name in options.only]), sep="\n")
         return
     phases = race(options.rows, options.repeat, options.only, batch)
     for phase, costs in phases.items():
         print(*report(options.rows, phase, costs), "", sep="\n")
-    if batch and "headrace" in options.only:
-        shorter = race(max(options.rows // 10, 1), options.repeat, ["headrace"], batch)
-        print(history_line(phases[MORE]["headrace"], shorter[MORE]["headrace"]))
+    if batch and "daemon" in options.only:
+        shorter = race(max(options.rows // 10, 1), options.repeat, ["daemon"], batch)
+        print(history_line(phases[MORE]["daemon"], shorter[MORE]["daemon"]))
 
 
 if __name__ == "__main__":

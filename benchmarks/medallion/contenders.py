@@ -4,26 +4,33 @@ from __future__ import annotations
 
 import json
 import os
+import secrets
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pyarrow.dataset
 from deltalake import DeltaTable
 
-from benchmarks.medallion.measuring import Command
+from benchmarks.medallion.measuring import Command, measure
+from benchmarks.medallion.orders import write_orders
 from headrace.engine.spark_install import require_java, spark_installation
 
 #: Where the files arrive in a contender's folder.
 LANDING = "home/volumes/main/raw/in"
+#: The contenders that are Headrace.
+OURS = ("headrace", "daemon")
 
 _SOURCES = Path(__file__).with_name("sources")
 _HEADRACE = Path(sys.executable).with_name("headrace")
+_WARM_UP_RUNS, _WARM_UP_ROWS = 3, 100_000
 
 
 @dataclass(frozen=True)
@@ -37,42 +44,112 @@ class Answer:
 @dataclass(frozen=True)
 class Contender:
     #: From the landing folder and the contender's own folder.
-    prepare: Callable[[Path, Path], Command]
+    prepare: Callable[[Path, Path], AbstractContextManager[Command]]
     answer: Callable[[Path], Answer]
     #: Whether a second run loads only what is new.
     remembers: bool = False
 
 
-def _prepare_headrace(_landing: Path, folder: Path) -> Command:
+@contextmanager
+def _cold_headrace(_landing: Path, folder: Path) -> Iterator[Command]:
+    """With default settings, so each run ends by starting a daemon, which is stopped before the next."""
     shutil.copytree(_SOURCES / "headrace", folder / "pipeline")
-    return Command([_HEADRACE, "run", "pipeline"], _headrace_variables(folder))
+    variables = _headrace_variables(folder) | {"HEADRACE_DAEMON": "1", "HEADRACE_CACHE": str(folder / "cache")}
+    stop = partial(_headrace, folder, variables, "daemon", "stop")
+    try:
+        yield Command([_HEADRACE, "run", "pipeline"], variables, afterwards=stop)
+    finally:
+        stop()
+
+
+@contextmanager
+def _headrace_with_daemon(landing: Path, folder: Path) -> Iterator[Command]:
+    with _cold_headrace(landing, folder) as command:
+        ask = partial(_headrace, folder, command.variables)
+        ask("runs")
+        if not (pid := (status := ask("daemon", "status"))["pid"]):
+            raise SystemExit(f"No daemon started: {status}")
+        runs = count(1)
+
+        def require_served() -> None:
+            if ask("daemon", "status").get("commands_served") != next(runs):
+                raise SystemExit("The daemon did not run the command.")
+
+        yield replace(command, server=pid, afterwards=require_served)
 
 
 def _headrace_variables(folder: Path) -> dict[str, str]:
     return {"HEADRACE_HOME": str(folder / "home"), "HEADRACE_ENGINE": "embedded"}
 
 
+def _headrace(folder: Path, variables: Mapping[str, str], *words: str) -> Any:
+    command = [str(_HEADRACE), *words, "-o", "json"]
+    done = subprocess.run(command, cwd=folder, env={**os.environ, **variables}, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return json.loads(done.stdout)
+
+
 def _headrace_answer(folder: Path) -> Answer:
-    def query(text: str) -> Any:
-        variables = os.environ | _headrace_variables(folder)
-        return json.loads(subprocess.check_output([_HEADRACE, "sql", "-o", "json", text], cwd=folder, env=variables))
-
-    (bronze,), (silver,) = query("SELECT count(*) AS n FROM bronze"), query("SELECT count(*) AS n FROM silver")
-    return Answer(bronze["n"], silver["n"], _gold(query("SELECT * FROM gold")))
+    query = partial(_headrace, folder, _headrace_variables(folder), "sql")
+    (counts,) = query("SELECT (SELECT count(*) FROM bronze) AS bronze, (SELECT count(*) FROM silver) AS silver")
+    return Answer(counts["bronze"], counts["silver"], _gold(query("SELECT * FROM gold")))
 
 
-def _prepare_spark(landing: Path, folder: Path) -> Command:
-    require_java()
-    installation = spark_installation()
-    installation.install()
+@contextmanager
+def _cold_spark(landing: Path, folder: Path) -> Iterator[Command]:
+    python, variables = _configure_spark(folder)
+    _write_spark_pipeline(landing, folder)
+    yield Command([python.with_name("spark-pipelines"), "run"], variables)
+
+
+@contextmanager
+def _warm_spark(landing: Path, folder: Path) -> Iterator[Command]:
+    """Its Python client alone: the script `spark-pipelines` would start a JVM even to reach a server."""
+    python, variables = _configure_spark(folder)
+    variables["SPARK_CONNECT_AUTHENTICATE_TOKEN"] = secrets.token_hex()
+    with (
+        (folder / "server.log").open("w+") as log,
+        subprocess.Popen(
+            [python, _SOURCES / "spark_server.py"],
+            cwd=folder,
+            env=os.environ | variables,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+        ) as server,
+    ):
+        assert server.stdout
+        if not (port := server.stdout.readline().decode().strip()):
+            raise SystemExit(f"Spark did not start:\n{Path(log.name).read_text()}")
+        variables["SPARK_REMOTE"] = f"sc://localhost:{port}"
+        command = Command([python, "-m", "pyspark.pipelines.cli", "run"], variables, server=server.pid)
+        (rehearsal := folder / "warm-up").mkdir()
+        _write_spark_pipeline(rehearsal / "in", rehearsal, "warm_up")
+        for turn in range(_WARM_UP_RUNS):
+            write_orders(rehearsal / "in", range(turn * _WARM_UP_ROWS, (turn + 1) * _WARM_UP_ROWS))
+            measure(command, rehearsal)
+        _write_spark_pipeline(landing, folder)
+        yield command
+
+
+def _write_spark_pipeline(landing: Path, folder: Path, database: str = "default") -> None:
     source = shutil.copy(_SOURCES / "on_spark_pipelines.py", folder)
     specification = {
         "name": "medallion",
+        "database": database,
         "storage": (folder / "checkpoints").as_uri(),
         "libraries": [{"glob": {"include": Path(source).name}}],
         "configuration": {"medallion.landing": str(landing)},
     }
     (folder / "spark-pipeline.yml").write_text(json.dumps(specification))
+
+
+def _configure_spark(folder: Path) -> tuple[Path, dict[str, str]]:
+    """Gives Spark's Python, and its variables."""
+    require_java()
+    installation = spark_installation()
+    installation.install()
     cores = str(os.cpu_count())
     settings = {
         # Without Hive's metastore, Spark forgets its tables between runs.
@@ -91,11 +168,11 @@ def _prepare_spark(landing: Path, folder: Path) -> Command:
         "PYSPARK_PYTHON": str(installation.python),
         "PYSPARK_DRIVER_PYTHON": str(installation.python),
     }
-    return Command([installation.python.with_name("spark-pipelines"), "run"], variables)
+    return installation.python, variables
 
 
-def _prepare_script(name: str, landing: Path, _folder: Path) -> Command:
-    return Command([sys.executable, _SOURCES / name, landing])
+def _script(name: str, landing: Path, _folder: Path) -> AbstractContextManager[Command]:
+    return nullcontext(Command([sys.executable, _SOURCES / name, landing]))
 
 
 def _delta_answer(folder: Path) -> Answer:
@@ -119,8 +196,10 @@ def _gold(rows: list[dict[str, Any]]) -> tuple[tuple[str, ...], ...]:
 
 
 CONTENDERS = {
-    "headrace": Contender(_prepare_headrace, _headrace_answer, remembers=True),
-    "spark": Contender(_prepare_spark, _spark_answer, remembers=True),
-    "sail": Contender(partial(_prepare_script, "on_sail.py"), _delta_answer),
-    "duckdb": Contender(partial(_prepare_script, "on_duckdb.py"), _parquet_answer),
+    "headrace": Contender(_cold_headrace, _headrace_answer, remembers=True),
+    "daemon": Contender(_headrace_with_daemon, _headrace_answer, remembers=True),
+    "spark": Contender(_cold_spark, _spark_answer, remembers=True),
+    "warm-spark": Contender(_warm_spark, _spark_answer, remembers=True),
+    "sail": Contender(partial(_script, "on_sail.py"), _delta_answer),
+    "duckdb": Contender(partial(_script, "on_duckdb.py"), _parquet_answer),
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -22,6 +22,15 @@ class Command:
     arguments: Sequence[str | Path]
     #: Added to this process's environment.
     variables: Mapping[str, str] = field(default_factory=dict)
+    #: A process outside the command's tree that works for it.
+    server: int | None = None
+    #: Follows each run, and is not timed.
+    afterwards: Callable[[], object] = lambda: None
+
+    def processes(self, pid: int) -> list[psutil.Process]:
+        """Those that work for the run with this id. Its own comes first."""
+        roots = map(psutil.Process, filter(None, (pid, self.server)))
+        return [process for root in roots for process in (root, *root.children(recursive=True))]
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,7 @@ def measure(command: Command, folder: Path) -> Cost:
         process = subprocess.Popen(
             command.arguments, cwd=folder, env=variables, stdout=output, stderr=subprocess.STDOUT
         )
-        peak = sampler.submit(_peak_bytes, process.pid, ended)
+        peak = sampler.submit(_peak_bytes, command, process.pid, ended)
         try:
             status = process.wait()
         finally:
@@ -51,14 +60,14 @@ def measure(command: Command, folder: Path) -> Cost:
         seconds = time.perf_counter() - started
     if status:
         raise SystemExit(f"{command.arguments[0]} ended with status {status}:\n{log.read_text()}")
+    command.afterwards()
     return Cost(seconds, *peak.result())
 
 
-def _peak_bytes(pid: int, ended: Event) -> tuple[int, int]:
+def _peak_bytes(command: Command, pid: int, ended: Event) -> tuple[int, int]:
     peak = own = 0
     while not ended.wait(_SAMPLE_SECONDS):
         with suppress(psutil.NoSuchProcess):
-            root = psutil.Process(pid)
-            own = max(own, root.memory_info().rss)
-            peak = max(peak, sum(process.memory_info().rss for process in [root, *root.children(recursive=True)]))
+            sizes = [process.memory_info().rss for process in command.processes(pid)]
+            peak, own = max(peak, sum(sizes)), max(own, sizes[0])
     return peak, own

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -31,21 +31,28 @@ _STAGES = {"INITIALIZING": "analysis and inference", "COMPLETED": "exit"}
 _PACKAGES_SHOWN = 8
 
 
-def profile(rows: int, batch: int) -> Iterator[str]:
-    with TemporaryDirectory(prefix="medallion-") as scratch:
-        folder = Path(scratch, "headrace")
-        command = CONTENDERS["headrace"].prepare(folder / LANDING, folder)
-        for phase, ids in arrivals_of(rows, batch).items():
-            write_orders(folder / LANDING, ids)
-            moments, used = zip(*_cpu_samples(command, folder), strict=True)
-            marks = [(moments[0], "start-up"), *_stages(Home(folder / "home"), moments[0]), (moments[-1], "")]
-            yield f"{f'{rows:,} rows, {phase}':32}{'seconds':>8}{'share':>8}{'CPU s':>8}"
-            for (start, stage), (end, _) in [*pairwise(marks), ((moments[0], "all"), marks[-1])]:
-                share, cpu = (end - start) / (moments[-1] - moments[0]), np.diff(np.interp([start, end], moments, used))
-                yield f"  {stage:30}{end - start:8.2f}{share:8.0%}{cpu[0]:8.2f}"
+def profile(rows: int, batch: int, names: Sequence[str]) -> Iterator[str]:
+    for name in names:
+        with (
+            TemporaryDirectory(prefix="medallion-") as scratch,
+            CONTENDERS[name].prepare((folder := Path(scratch)) / LANDING, folder) as command,
+        ):
+            for phase, ids in arrivals_of(rows, batch).items():
+                write_orders(folder / LANDING, ids)
+                yield f"{f'{name}, {rows:,} rows, {phase}':42}{'seconds':>8}{'share':>8}{'CPU s':>8}"
+                yield from _stage_lines(command, folder)
     imports = _import_microseconds()
     shown = ", ".join(f"{name} {own / imports.total():.0%}" for name, own in imports.most_common(_PACKAGES_SHOWN))
     yield f"The worker's imports take {imports.total() / 1e6:.2f} s of start-up: {shown}"
+
+
+def _stage_lines(command: Command, folder: Path) -> Iterator[str]:
+    moments, used = zip(*_cpu_samples(command, folder), strict=True)
+    command.afterwards()
+    marks = [(moments[0], "start-up"), *_stages(Home(folder / "home"), moments[0]), (moments[-1], "")]
+    for (start, stage), (end, _) in [*pairwise(marks), ((moments[0], "all"), marks[-1])]:
+        share, cpu = (end - start) / (moments[-1] - moments[0]), np.diff(np.interp([start, end], moments, used))
+        yield f"  {stage:40}{end - start:8.3f}{share:8.0%}{cpu[0]:8.2f}"
 
 
 def _cpu_samples(command: Command, folder: Path) -> Iterator[tuple[float, float]]:
@@ -54,13 +61,15 @@ def _cpu_samples(command: Command, folder: Path) -> Iterator[tuple[float, float]
     with log.open("w") as output:
         yield time.time(), 0
         variables = {**os.environ, **command.variables}
-        root = psutil.Popen(command.arguments, cwd=folder, env=variables, stdout=output, stderr=subprocess.STDOUT)
+        root = subprocess.Popen(command.arguments, cwd=folder, env=variables, stdout=output, stderr=subprocess.STDOUT)
     while root.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            for process in (root, *root.children(recursive=True)):
-                used[process.pid] = sum(process.cpu_times()[:2])
+            for process in command.processes(root.pid):
+                if process.pid != command.server:  # Its time is that of its imports.
+                    used[process.pid] = sum(process.cpu_times()[:2])
         yield time.time(), sum(used.values())
-        time.sleep(_SAMPLE_SECONDS)
+        with suppress(subprocess.TimeoutExpired):
+            root.wait(_SAMPLE_SECONDS)
     if root.returncode:
         raise SystemExit(log.read_text())
     yield time.time(), sum(used.values())

@@ -9,7 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.medallion.contenders import CONTENDERS, LANDING, Answer
+from benchmarks.medallion.contenders import CONTENDERS, LANDING, OURS, Answer
 from benchmarks.medallion.measuring import Cost, measure
 from benchmarks.medallion.orders import write_orders
 
@@ -26,15 +26,16 @@ def race(rows: int, repeat: int, names: list[str], batch: int = 0) -> dict[str, 
             write_orders(Path(scratch, phase), ids)
         for turn, name in ((turn, name) for turn in range(1, repeat + 1) for name in names):
             contender = CONTENDERS[name]
-            with TemporaryDirectory(dir=scratch) as own:
-                folder = Path(own)
-                command = contender.prepare(folder / LANDING, folder)
+            with (
+                TemporaryDirectory(dir=scratch) as own,
+                contender.prepare((folder := Path(own)) / LANDING, folder) as command,
+            ):
                 for phase in arrivals if batch and contender.remembers else [FIRST]:
                     print(f"{name}, run {turn} of {repeat}: {phase}", file=sys.stderr)
                     shutil.copytree(Path(scratch, phase), folder / LANDING, copy_function=os.link, dirs_exist_ok=True)
                     commits = _commits(folder)
                     costs[phase][name].append(measure(command, folder))
-                    if (name, phase) == ("headrace", NOTHING) and _commits(folder) != commits:
+                    if name in OURS and phase == NOTHING and _commits(folder) != commits:
                         raise SystemExit("Headrace made a commit though nothing was new.")
                     answers[phase][f"{name}, run {turn}"] = contender.answer(folder)
                     require_agreement(arrivals[phase].stop, answers[phase])

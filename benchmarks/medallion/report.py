@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Iterator
+from itertools import product
 
+from benchmarks.medallion.contenders import OURS
 from benchmarks.medallion.measuring import Cost
 from benchmarks.medallion.racing import FIRST, MORE, NOTHING
 
 _LARGE = 10_000_000
-# By rows, phase and peer: how many times as fast Headrace should be, or how many times as long it may take.
+# By rows, phase, Headrace's contender and peer: how many times as fast it should be, or how many times as long at most.
 _FASTER_AT_LEAST = {
-    (1_000, FIRST, "spark"): 15.0,
-    (_LARGE, FIRST, "spark"): 5.0,
-    (_LARGE, MORE, "spark"): 15.0,
-    (_LARGE, NOTHING, "spark"): 20.0,
+    (1_000, FIRST, "headrace", "spark"): 20.0,
+    (1_000, FIRST, "daemon", "spark"): 45.0,
+    (_LARGE, FIRST, "headrace", "spark"): 8.0,
+    (_LARGE, MORE, "daemon", "spark"): 40.0,
+    (_LARGE, NOTHING, "daemon", "spark"): 100.0,
 }
-_SLOWER_AT_MOST = {(1_000, FIRST, "sail"): 2.5, (_LARGE, FIRST, "duckdb"): 2.0}
+_SLOWER_AT_MOST = {
+    (1_000, FIRST, "headrace", "sail"): 2.0,
+    (1_000, FIRST, "daemon", "sail"): 1.0,
+    (_LARGE, FIRST, "headrace", "duckdb"): 1.4,
+}
 _WITH_HISTORY_AT_MOST = 1.5
 
 
@@ -28,12 +35,13 @@ def report(rows: int, phase: str, costs: dict[str, list[Cost]]) -> Iterator[str]
         seconds = [cost.seconds for cost in runs]
         megabytes = max(cost.peak_bytes for cost in runs) / 1e6
         yield f"{name:10}{medians[name]:10.2f}{min(seconds):10.2f}{max(seconds):10.2f}{megabytes:10.0f}"
-    if ours := medians.pop("headrace", None):
-        for peer, theirs in medians.items():
-            line = f"Against {peer}: {theirs / ours:.2f} times its speed, {ours / theirs:.2f} times its time"
-            if least := _FASTER_AT_LEAST.get((rows, phase, peer)):
+    for name, peer in product(OURS, medians):
+        if name in medians and peer not in OURS:
+            ours, theirs = medians[name], medians[peer]
+            line = f"{name} against {peer}: {theirs / ours:.2f} times its speed, {ours / theirs:.2f} times its time"
+            if least := _FASTER_AT_LEAST.get((rows, phase, name, peer)):
                 line += f" (target: at least {least:g} times its speed, {_verdict(theirs / ours >= least)})"
-            if most := _SLOWER_AT_MOST.get((rows, phase, peer)):
+            if most := _SLOWER_AT_MOST.get((rows, phase, name, peer)):
                 line += f" (target: at most {most:g} times its time, {_verdict(ours / theirs <= most)})"
             yield line
 

@@ -14,8 +14,9 @@ pytestmark = pytest.mark.long
 ANSWER = Answer(10, 9, (("US", "2024-01-01", "9", "500"),))
 
 
-def test_the_hand_written_scripts_agree():
-    assert race(200, 1, ["sail", "duckdb"])[FIRST].keys() == {"sail", "duckdb"}
+def test_headrace_and_the_hand_written_scripts_agree():
+    names = ["headrace", "daemon", "sail", "duckdb"]
+    assert list(race(200, 1, names)[FIRST]) == names
 
 
 @pytest.mark.parametrize("change", [{"bronze_rows": 11}, {"silver_rows": 10}, {"gold": ()}])
