@@ -77,6 +77,8 @@ conditions._short_circuit: {sql: "SELECT id, qty <> 0 AND id / qty > 1 AS a FROM
 conditions._when:
   sql: >-
     SELECT id, CASE WHEN qty = 0 THEN false WHEN id / qty > 1 THEN true ELSE false END AS a FROM orders
+conditions._whether_nonzero:
+  sql: ["CREATE TABLE t AS SELECT n FROM VALUES 0Y, -128Y, -3Y t(n)", "SELECT n FROM t WHERE cast(n AS BOOLEAN)"]
 conditions.lazily:
   sql:
     - CREATE TABLE stored USING delta AS SELECT id, qty FROM orders

@@ -98,6 +98,8 @@ class Entry(Stored, frozen=True):
     query_columns: tuple[str, ...] = ()
     #: WITH SCHEMA BINDING: a column whose type has changed must fit the one that the view was made with.
     binds_schema: bool = False
+    #: That in which a view or a function was made, if its result depends on one.
+    time_zone: str | None = None
     parameters: tuple[Parameter, ...] = ()
     returns: str | None = None
     #: The id of the pipeline that alone may write the table.

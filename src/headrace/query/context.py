@@ -13,7 +13,7 @@ from pyspark.sql.connect.proto import Read, Relation
 from pyspark.sql.types import StructType
 
 from headrace.engine.connection import Engine
-from headrace.errors import HeadraceError
+from headrace.errors import HeadraceError, unsupported
 from headrace.home import Home
 from headrace.lake.catalog import DEFAULT_NAMESPACE, Catalog
 from headrace.lake.entries import Entry
@@ -119,6 +119,12 @@ class QueryContext:
         yield inner
         if inner.namespace != before:
             self.namespace = inner.namespace
+
+    def check_time_zone(self, entry: Entry) -> None:
+        """Before the SQL of a view or function is run."""
+        if entry.time_zone not in (None, zone := self.settings.time_zone):
+            feature = f"{entry.dotted} in the time zone {zone}, since it keeps {entry.time_zone}, in which it was made"
+            raise unsupported(feature, "Use that time zone in this session, or replace it in this one.")
 
     def as_owner_of(self, entry: Entry) -> QueryContext:
         """For the SQL of a stored view or function, which sees nothing temporary."""

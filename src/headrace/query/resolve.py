@@ -96,6 +96,8 @@ class Resolver:
             from headrace.query.system_tables import read_system_table
 
             return read_system_table(context, entry.name[2], shape_only=self.shape_only)
+        if not self.shape_only:
+            context.check_time_zone(entry)
         owner = context.as_owner_of(entry)
         rows = self.resolve(bind(stored_query(entry), owner), owner)
         if entry.kind != Kind.VIEW:

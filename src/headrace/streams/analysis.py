@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from headrace.analyzer.functions.collation_keys import has_icu_key
+from headrace.analyzer.functions.comparison_keys import has_icu_key
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan.expressions import WINDOW
 from headrace.analyzer.resolve.time_windows import event_time_of

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from headrace.analyzer.functions.collation_keys import has_icu_key
+from headrace.analyzer.functions.comparison_keys import has_icu_key
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan.expressions import WINDOW, Column, Expr, column_for, literal, window_keys
 from headrace.analyzer.session import Session

@@ -1,4 +1,8 @@
 sql:
+  grouped_by_maps_in_any_order: >-
+    SELECT m, s, count(*) n FROM VALUES (map(1, 2, 3, 4), struct(array(map('a', map(1, 1, 2, 2), 'b', NULL)))),
+    (map(3, 4, 1, 2), struct(array(map('b', NULL, 'a', map(2, 2, 1, 1))))), (map(1, 2), NULL), (NULL, NULL) t(m, s) GROUP BY m, s
+  distinct_maps: {error: UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE, run: "SELECT DISTINCT map(id, 1) FROM orders"}
   count_of_several_values: >-
     SELECT count(qty, discount) AS a, count(DISTINCT qty, discount) AS b, count(DISTINCT weight, status) AS c, count(qty, NULL) AS d,
     count(DISTINCT 1, NULL) AS e, count(NULL) AS f, count(DISTINCT NULL) AS g FROM orders GROUP BY ROLLUP(channel)

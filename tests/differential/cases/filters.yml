@@ -1,5 +1,6 @@
 # A total has a row whatever its input holds, so a filter on its label must not be applied to that input instead.
 sql:
+  by_a_number_as_a_boolean: SELECT id FROM (SELECT id, tinyint(qty) - 2Y n FROM orders) WHERE cast(n AS BOOLEAN)
   total_a_label_that_does_not_match: SELECT * FROM (SELECT 'a' AS label, sum(id) AS n FROM orders) WHERE label <> 'a'
   total_one_branch_of_a_report: >
     SELECT * FROM (SELECT 'a' AS label, count(*) AS n FROM orders UNION ALL SELECT 'b', count(*) FROM orders WHERE id > 1)

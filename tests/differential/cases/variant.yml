@@ -3,6 +3,8 @@ expressions:
     variant_path: try_parse_json(payload):user.id::int
     variant_get: try_variant_get(try_parse_json(payload), '$.amount', 'double')
 sql:
+  a_default_for_a_missing_field: >-
+    SELECT coalesce(v:b, 'x')::string b, try_to_date(v:d) d FROM (SELECT to_variant_object(map('d', '2020-01-02')) v FROM orders)
   text_after_a_bare_value: SELECT string(try_parse_json(x)) a FROM VALUES '1,000', 'true x', 'null,', ' 7 ', '"a"b', '-1]' t(x)
   variant_text: SELECT parse_json('{"a":{"b":"x"}}'):a.b::string a, CAST(parse_json('1') AS VARIANT) IS NULL b
   variant_as_text: SELECT pos, key, string(value) v FROM variant_explode(parse_json('{"a":1,"b":[2]}'))

@@ -208,3 +208,20 @@ a table's files have metadata, unless a column has that name:
   - {py: "spark.table('t').where(F.col('_metadata.file_name').endswith('.parquet'))", rows: [[1], [2]]}
   - {sql: SELECT _metadata FROM own, rows: [[mine]]}
   - {sql: SELECT * FROM system.access.audit, error: NOT_SUPPORTED}
+
+a view or a function whose result goes by the time zone is not run in another:
+  - CREATE TABLE t AS SELECT TIMESTAMP '2024-01-01 23:30:00' at
+  - CREATE VIEW days AS SELECT date(at) day FROM t; CREATE VIEW latest AS SELECT unix_seconds(max(at)) s FROM t
+  - CREATE FUNCTION hour_of(at TIMESTAMP) RETURN hour(at); CREATE FUNCTION twice(n INT) RETURN 2 * n
+  - SET TIME ZONE 'Asia/Tokyo'
+  - {sql: SELECT * FROM days, error: NOT_SUPPORTED}
+  - {sql: CREATE MATERIALIZED VIEW m AS SELECT * FROM days, error: NOT_SUPPORTED}
+  - {sql: CREATE STREAMING TABLE s AS SELECT * FROM STREAM days, error: NOT_SUPPORTED}
+  - {sql: SELECT hour_of(at) FROM t, error: NOT_SUPPORTED}
+  - {sql: "SELECT s, twice(2) FROM latest", rows: [[1704151800, 4]]}
+  - {sql: DESCRIBE days, rows: [[day, date, null]]}
+  - {sql: ALTER VIEW days AS SELECT day(at) day FROM t; SELECT * FROM days, rows: [[2]]}
+
+stored values of unusual types in a filter and a default:
+  - CREATE TABLE t AS SELECT n, parse_json('{"a":1}') v FROM VALUES 0Y, -128Y, -3Y t(n)
+  - {sql: "SELECT count(*), max(coalesce(v:b, 'x')::string) FROM t WHERE cast(n AS BOOLEAN)", rows: [[2, x]]}

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from pyspark.sql import types as t
 
-from headrace.analyzer.functions.collation_keys import key_of, lower_case
 from headrace.analyzer.functions.collections import element_of
+from headrace.analyzer.functions.comparison_keys import key_of, lower_case
 from headrace.analyzer.functions.predicates import COMPARISONS, branches
 from headrace.analyzer.functions.table import ANY, Args, Call, Function, call, checked_call, function_of
 from headrace.analyzer.plan.expressions import CAN_FAIL, DISTINCT, Expr, literal

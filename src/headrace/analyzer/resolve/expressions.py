@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from pyspark.sql import types as t
 
-from headrace.analyzer.functions.collation_keys import key_of
 from headrace.analyzer.functions.collections import extracted, field_name, field_of, rebuilt, struct_field, struct_of
+from headrace.analyzer.functions.comparison_keys import key_of
 from headrace.analyzer.functions.table import Call, apply
 from headrace.analyzer.naming import own_name, spelled
 from headrace.analyzer.plan.expressions import AGGREGATE, WINDOW, Expr, Reference, alias, literal, sort_key

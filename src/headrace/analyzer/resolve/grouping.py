@@ -7,7 +7,7 @@ from functools import reduce
 
 from pyspark.sql import types as t
 
-from headrace.analyzer.functions.collation_keys import key_of
+from headrace.analyzer.functions.comparison_keys import key_of, needs_key
 from headrace.analyzer.functions.table import Call, call
 from headrace.analyzer.naming import spelled
 from headrace.analyzer.plan import operators as o
@@ -30,7 +30,6 @@ from headrace.analyzer.resolve.subquery_shapes import shape_of
 from headrace.analyzer.session import needs_spark
 from headrace.analyzer.types.kinds import BYTE, INT, LONG
 from headrace.errors import HeadraceError
-from headrace.plans.collations import has_collation
 from headrace.plans.positions import located
 from headrace.plans.types import contains_type
 
@@ -103,8 +102,8 @@ class Groups:
         return o.Aggregate(rows, self._all_keys, tuple(zip(columns, values, strict=True)))
 
     def _value_of_key(self, position: int) -> Column:
-        """Under a collation, a group shows one of the values that it holds."""
-        if not has_collation((value := self._keys[position]).type):
+        """Where values that differ are equal, a group shows one of the values that it holds."""
+        if not needs_key((value := self._keys[position]).type):
             return self._columns[position]
         if self._set_id:
             value = call("when", call("==", self._bit(position), literal(0, LONG)), value)

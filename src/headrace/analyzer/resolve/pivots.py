@@ -13,7 +13,7 @@ from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan import unresolved as u
 from headrace.analyzer.plan.expressions import AGGREGATE, Column, Expr, literal, new_id, refs_of, sort_key
 from headrace.analyzer.resolve.calls import filtered_aggregate
-from headrace.analyzer.resolve.collations import refuse_collated
+from headrace.analyzer.resolve.distinct import refuse_collated
 from headrace.analyzer.resolve.expressions import resolve, resolve_all
 from headrace.analyzer.resolve.frames import Frame
 from headrace.analyzer.resolve.grouping import Groups

@@ -14,7 +14,7 @@ from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan import unresolved as u
 from headrace.analyzer.plan.expressions import AGGREGATE, GENERATOR, WINDOW, Expr, conjuncts
 from headrace.analyzer.resolve import columns, pipes, pivots, recursion, sources, statistics, subqueries
-from headrace.analyzer.resolve.collations import distinct, with_keys
+from headrace.analyzer.resolve.distinct import distinct, with_keys
 from headrace.analyzer.resolve.expressions import as_condition, resolve_all
 from headrace.analyzer.resolve.expressions import resolve as resolve_value
 from headrace.analyzer.resolve.frames import Frame, unresolved_column
@@ -28,7 +28,6 @@ from headrace.analyzer.resolve.transposing import transpose
 from headrace.analyzer.types.kinds import TIMESTAMPS
 from headrace.errors import HeadraceError
 from headrace.plans.positions import locate
-from headrace.plans.types import contains_type
 
 
 def resolve(node: u.Relation, environment: Environment) -> Frame:
@@ -133,9 +132,6 @@ def _deduplicate(node: u.Deduplicate, source: Frame, scope: Scope) -> Frame:
             error = unresolved_column((name,), source.columns)
             raise HeadraceError("UNRESOLVED_COLUMN_AMONG_FIELD_NAMES", error.message)
         keys += found
-    if unequal := [key for key in keys if contains_type(key.type, (t.MapType, t.VariantType))]:
-        message = f"Rows cannot be compared by `{unequal[0].name}`, which holds a map or a VARIANT."
-        raise HeadraceError("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE", message)
     if node.keys is None and keys and not node.within_watermark:
         rows = distinct(source.rows, keys)
     else:

@@ -26,8 +26,8 @@ from headrace.analyzer.plan.expressions import (
 )
 from headrace.analyzer.resolve import subqueries
 from headrace.analyzer.resolve.calls import WINDOWS
-from headrace.analyzer.resolve.collations import distinct
 from headrace.analyzer.resolve.correlation_rules import check_not_outer, check_sort_key
+from headrace.analyzer.resolve.distinct import distinct
 from headrace.analyzer.resolve.expressions import as_condition, resolve
 from headrace.analyzer.resolve.frames import Frame
 from headrace.analyzer.resolve.grouping import Groups

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from pyspark.sql import types as t
 
-from headrace.analyzer.functions.collation_keys import key_of
 from headrace.analyzer.functions.collections import field_of, rebuilt
 from headrace.analyzer.functions.table import call, function_of
 from headrace.analyzer.plan import operators as o
@@ -22,7 +21,7 @@ from headrace.analyzer.plan.expressions import (
     over,
     sort_key,
 )
-from headrace.analyzer.resolve.collations import distinct, with_keys
+from headrace.analyzer.resolve.distinct import distinct, with_keys
 from headrace.analyzer.resolve.expressions import resolve
 from headrace.analyzer.resolve.frames import Frame
 from headrace.analyzer.resolve.scopes import Environment
@@ -100,9 +99,6 @@ def _common(node: u.SetOperation, position: int, pair: tuple[Expr, Expr], sessio
             f'{node.kind.upper()} cannot bring "{shown(one)}" and "{shown(other)}" together, in column {position}.'
         )
         raise HeadraceError("INCOMPATIBLE_COLUMN_TYPE", message)
-    if (node.kind != "union" or not node.is_all) and contains_type(kind, (t.MapType, t.VariantType)):
-        message = f'The rows of {node.kind.upper()} cannot be compared: column {position} is a "{shown(kind)}".'
-        raise HeadraceError("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE", message)
     return kind
 
 
@@ -112,7 +108,8 @@ def _compared(
     """With ALL, the n-th copy of a row matches the n-th on the other side."""
 
     def numbered(rows: o.Operator, columns: o.Columns) -> tuple[o.Operator, o.Columns]:
-        refs = [key_of(column.ref) for column in columns]
+        rows, compared = with_keys(rows, columns)
+        refs = [column.ref for column in compared]
         copy = over(call("row_number"), refs, [sort_key(refs[0])], WindowFrame("rows", None, literal(0)))
         return o.computed(rows, [*refs, copy])
 

@@ -15,8 +15,8 @@ from headrace.analyzer.functions.table import Call, folded, wrong_count
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan import unresolved as u
 from headrace.analyzer.plan.expressions import CAN_FAIL, GENERATOR, PYTHON, Column, Expr, PythonFunction, new_id
-from headrace.analyzer.resolve.collations import refuse_collated
 from headrace.analyzer.resolve.columns import renamed
+from headrace.analyzer.resolve.distinct import refuse_collated
 from headrace.analyzer.resolve.expressions import resolve, resolve_all
 from headrace.analyzer.resolve.frames import Frame
 from headrace.analyzer.resolve.projection import computed, item_for

@@ -13,7 +13,7 @@ from headrace.analyzer.naming import column_name
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan import unresolved as u
 from headrace.analyzer.plan.expressions import DISTINCT, Expr, WindowFrame, column_for, literal, name, over, sort_key
-from headrace.analyzer.resolve.collations import refuse_collated
+from headrace.analyzer.resolve.distinct import refuse_collated
 from headrace.analyzer.resolve.expressions import resolve
 from headrace.analyzer.resolve.frames import Frame
 from headrace.analyzer.resolve.grouping import Groups

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pyarrow as pa
 from pyspark.sql import types as t
 
-from headrace.analyzer.functions.collation_keys import key_of
+from headrace.analyzer.functions.comparison_keys import key_of
 from headrace.analyzer.functions.table import Call, call
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan import unresolved as u

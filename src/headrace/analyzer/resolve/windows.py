@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyspark.sql import types as t
 
-from headrace.analyzer.functions.collation_keys import key_of
+from headrace.analyzer.functions.comparison_keys import key_of
 from headrace.analyzer.functions.table import Call
 from headrace.analyzer.naming import spelled, window_spelled
 from headrace.analyzer.plan.expressions import AGGREGATE, WINDOW, Expr, WindowFrame, literal, over

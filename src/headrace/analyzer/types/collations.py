@@ -1,7 +1,7 @@
 """Which collation a value has, and which one several values have together.
 
 A collation is part of a string's type, but no operator or function of the typed plan heeds one. The analyzer hands
-them plain strings, or keys that compare as the collation wants (`functions/collation_keys.py`).
+them plain strings, or keys that compare as the collation wants (`functions/comparison_keys.py`).
 """
 
 from __future__ import annotations

@@ -110,6 +110,7 @@ def _inline(function: Entry, call: exp.Anonymous, site: exp.Expr, context: Query
     is_temporary = len(function.name) == 1
     if not is_temporary:
         access.require(context.identity, function, "EXECUTE")
+        context.check_time_zone(function)
     shown = f"{function.dotted}({', '.join(map(to_sql, call.expressions))})"
     if function.format == PYTHON:
         name = registered(function.body or "", PYTHON, parse_type(function.returns or ""), context)

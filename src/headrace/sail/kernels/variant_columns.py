@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 from headrace.sail.kernels.variant_encoding import DATE, DECIMAL4, DOUBLE, LONG_STRING, OBJECT, PRIMITIVE
 
 Integers = NDArray[np.int64]
-_MOST_DIGITS = 9
+_FIELDS, _MOST_DIGITS = ["value", "metadata"], 9
 
 
 def with_decimals(variants: pa.Array) -> pa.Array:
@@ -33,9 +35,12 @@ def with_decimals(variants: pa.Array) -> pa.Array:
     values = pa.BinaryArray.from_buffers(
         pa.binary(), len(variants), [None, *map(pa.py_buffer, (column.starts, column.data))]
     )
-    return pa.StructArray.from_arrays(
-        [values, variants.field("metadata")], ["value", "metadata"], mask=pa.array(is_null)
-    )
+    return pa.StructArray.from_arrays([values, variants.field("metadata")], _FIELDS, mask=pa.array(is_null))
+
+
+def in_usual_form(variants: pa.Array) -> pa.Array:
+    parts = [variants.field(name).cast(pa.binary()).fill_null(b"") for name in _FIELDS]
+    return pa.StructArray.from_arrays(parts, _FIELDS, mask=variants.is_null())
 
 
 def is_plain_json(variants: pa.Array) -> NDArray[np.bool_]:
@@ -63,7 +68,7 @@ class _Column:
         self.starts = starts - starts[0]
         self.is_valid = variants.is_valid().to_numpy(zero_copy_only=False)
 
-    def view(self, kind: str) -> NDArray[np.generic]:
+    def view(self, kind: str) -> NDArray[Any]:
         """The number that starts at each byte."""
         return np.ndarray(len(self.data) - 7, kind, self.data, strides=(1,))
 

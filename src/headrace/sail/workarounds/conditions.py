@@ -9,7 +9,7 @@ from pyspark.sql import types as t
 
 from headrace.analyzer.functions.predicates import branches
 from headrace.analyzer.functions.table import apply
-from headrace.analyzer.plan.expressions import AGGREGATE, CAN_FAIL, WINDOW, Expr
+from headrace.analyzer.plan.expressions import AGGREGATE, CAN_FAIL, WINDOW, Expr, literal
 from headrace.analyzer.types.casts import fits
 from headrace.analyzer.types.kinds import BOOLEAN, BYTE, DATETIME_TYPES, STRING
 from headrace.sail.build import SESSION, Rules, call, cast, failure, shared
@@ -120,6 +120,12 @@ def nullif_as_when(term: Expr) -> Expr:
     return shared(value, lambda known: apply(session, "when", apply(session, "==", known, other), None, known))
 
 
+def _whether_nonzero(term: Expr) -> Expr:
+    """In a filter, Sail casts the least and the greatest value of a file, and fails if they then change places."""
+    is_of_integer = term.type == BOOLEAN and term.args[0].has(t.IntegralType)
+    return call("!=", term.args[0], literal(0, term.args[0].type)) if is_of_integer else term
+
+
 def _raise_condition(term: Expr) -> Expr:
     """The message depends on the row, or Sail would raise it while it plans."""
     condition, message, value = term.args
@@ -127,6 +133,7 @@ def _raise_condition(term: Expr) -> Expr:
 
 
 RULES: Rules = [
+    ("cast try_cast", _whether_nonzero),
     ("when", _when),
     ("and or", _short_circuit),
     ("and or", _lists_apart),

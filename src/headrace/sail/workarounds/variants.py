@@ -34,7 +34,10 @@ def _parse_json(term: Expr) -> Expr:
 
 
 def _variant_get(term: Expr) -> Expr:
-    return _converted(_at(*term.args), term.type, fails=term.op == "variant_get")
+    found = _at(*term.args)
+    if term.type == VARIANT and found.op == "variant_get":  # Sail's result fits no other in a CASE, array or union.
+        return kernel(variant_columns.in_usual_form, VARIANT, found)
+    return _converted(found, term.type, fails=term.op == "variant_get")
 
 
 def _at(variant: Expr, path: Expr) -> Expr:
@@ -48,7 +51,11 @@ def _at(variant: Expr, path: Expr) -> Expr:
 
 def _cast(term: Expr) -> Expr:
     """A bad value is an error outside ANSI mode too."""
-    return _converted(term.args[0], term.type, fails=term.op == "cast") if term.args[0].type == VARIANT else term
+    if (variant := term.args[0]).type != VARIANT or term.type == VARIANT:
+        return variant if variant.type == VARIANT else term
+    if variant.op == "python" and variant.value.message.function_name.startswith("in_usual_form"):
+        (variant,) = variant.args  # A cast takes either form.
+    return _converted(variant, term.type, fails=term.op == "cast")
 
 
 def _converted(variant: Expr, to: t.DataType, *, fails: bool) -> Expr:

@@ -26,6 +26,7 @@ from headrace.query.binding.variables import table_columns, with_fields
 from headrace.query.context import QueryContext
 from headrace.query.execute import schema_of
 from headrace.query.python_functions import PYTHON, python_source
+from headrace.query.time_zones import zone_if_it_matters
 from headrace.session.statements.dispatch import run
 
 
@@ -152,6 +153,7 @@ def _with_body(function: Entry, statement: CreateFunction, context: QueryContext
         )
     query = probe.this if isinstance(returns, list) else exp.Select(expressions=[probe.this])
     given = schema_of(relations.sql(query), context)
+    function = function.having(time_zone=zone_if_it_matters(relations.sql(query), context))
     if not isinstance(returns, list):
         result = relaxed(spark_type(returns) if returns else given[0].dataType)
         value = holder.this if result == relaxed(given[0].dataType) else cast_sql(holder.this, result)

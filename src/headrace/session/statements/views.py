@@ -28,6 +28,7 @@ from headrace.query.binding.table_functions import check_options
 from headrace.query.context import QueryContext
 from headrace.query.execute import collect, schema_of
 from headrace.query.temporaries import GLOBAL_TEMP, TemporaryView
+from headrace.query.time_zones import zone_if_it_matters
 from headrace.query.writing.specs import column_of
 from headrace.session.statements.dispatch import run
 
@@ -95,6 +96,7 @@ def with_query(
             message = f"The stored view {view.dotted} cannot read the temporary view {table.name}."
             raise HeadraceError("INVALID_TEMP_OBJ_REFERENCE", message)
     schema = schema_of(relations.sql(query), context.as_owner_of(view))
+    view = view.having(time_zone=zone_if_it_matters(relations.sql(query), context.as_owner_of(view)))
     if columns and len(columns) != len(schema):
         message = f"{len(columns)} columns are named, but the query has {len(schema)}."
         raise HeadraceError("CREATE_VIEW_COLUMN_ARITY_MISMATCH", message)

@@ -9,13 +9,15 @@ from typing import Any
 from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Expression, Relation
 
-from headrace.errors import HeadraceError
+from headrace.errors import HeadraceError, unsupported
 from headrace.lake import statistics
 from headrace.lake.data_files import DataFile
 from headrace.lake.definition import Definition, check_distinct_names
 from headrace.lake.skipping import Between, FileIndex
 from headrace.plans import expressions as e
 from headrace.plans import relations as r
+from headrace.plans.collations import has_collation
+from headrace.plans.names import lowered
 from headrace.plans.types import contains_type, relaxed
 from headrace.query.context import QueryContext
 from headrace.query.execute import schema_of
@@ -43,6 +45,8 @@ def target_schema(
     """The columns that the flow writes. Snapshots count by `version_type`, or else by the time."""
     check_distinct_names(source)
     spec.check(source.names)
+    if collated := [f.name for f in source if f.name.lower() in lowered(spec.keys) and has_collation(f.dataType)]:
+        raise unsupported(f"a collation on the key `{collated[0]}` of AUTO CDC", "Use lower() of it as the key.")
     fields = [field for field in source if spec.columns.has(field.name)]
     conditions = [value for value in (spec.deletes, spec.truncates, spec.columns_to_update) if value is not None]
     sequence = version_type or t.TimestampType()

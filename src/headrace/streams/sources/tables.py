@@ -33,6 +33,7 @@ def streamed_view(context: QueryContext, read: Read) -> Relation | None:
     given = {key: value for key, value in read.named_table.options.items() if not key.startswith("headrace.")}
     if any(map(Options(given).flag, ("readChangeFeed", "readChangeData"))):
         raise unsupported(f"the change feed of the view {entry.dotted}")
+    context.check_time_zone(entry)
     owner = context.as_owner_of(entry)
     rows = bind(stored_query(entry), owner)
     schema = schema_of(rows, owner)  # Raises for a view that is defined by itself.

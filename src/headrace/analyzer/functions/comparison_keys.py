@@ -1,4 +1,4 @@
-"""Keys: plain values that are equal, and sort, as collated ones do."""
+"""Keys: plain values that are equal, and sort, as collated strings do. Maps are equal in any order of entries."""
 
 from __future__ import annotations
 
@@ -11,11 +11,15 @@ from headrace.analyzer.session import needs_spark
 from headrace.analyzer.types.collations import plain
 from headrace.analyzer.types.kinds import STRING
 from headrace.plans.collations import LOWER_CASE, collation_named, has_collation
+from headrace.plans.types import contains_type
 
 
 def key_of(value: Expr) -> Expr:
-    """The value itself, unless it has a collation."""
-    return _key(value).shown_as(value.shown or value) if has_collation(value.type) else value
+    return _key(value).shown_as(value.shown or value) if needs_key(value.type) else value
+
+
+def needs_key(kind: t.DataType) -> bool:
+    return has_collation(kind) or contains_type(kind, t.MapType)
 
 
 def has_icu_key(value: Expr) -> bool:
@@ -42,7 +46,7 @@ def _key(value: Expr) -> Expr:
             if collation.is_icu:
                 return call("icu_sort_key", text, collation.name)
             return lower_case(text) if collation.base == LOWER_CASE else text
-    raise needs_spark("comparing maps that have a collation")
+    return call("sort_array", key_of(call("map_entries", value)), True)
 
 
 # The second argument names the collation.
