@@ -212,7 +212,7 @@ an unknown format: {format: jsno, files: "{}", error: NOT_SUPPORTED, says: ["Did
 new columns cannot be added to a given schema:
   {format: json, schema: a int, options: {cloudFiles.schemaEvolutionMode: addNewColumns}, files: "{}", error: CF_ADD_NEW_NOT_SUPPORTED}
 json nested too deep: {format: json, files: {a.json: {repeat: ['{"a":', "[", 100000, "}"]}}, error: FILE_LIMIT_EXCEEDED, says: [a.json, "100 levels"]}
-xml nested too deep: {format: xml, options: {rowTag: r}, files: {a.xml: {repeat: ["<r>", "<a>", 1000, ""]}}, error: FILE_LIMIT_EXCEEDED}
+xml nested too deep: {format: xml, options: {rowTag: r}, files: {a.xml: {repeat: ["<r>", "<a>", 100, "</a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></a></r>"]}}, error: FILE_LIMIT_EXCEEDED}
 too many columns: {format: csv, files: {a.csv: {repeat: ["a", ",", 30000, "\n"]}}, error: FILE_LIMIT_EXCEEDED, says: [20480 columns]}
 maxColumns: {format: csv, options: {maxColumns: 2}, files: "a,b,c\n1,2,3", error: FILE_LIMIT_EXCEEDED, says: [2 columns]}
 COPY INTO fills a column from any spelling: {reader: COPY_INTO, format: JSON, files: "{\"id\": 1}\n{\"ID\": 2}", rows: [[1], [2]]}

@@ -1,4 +1,4 @@
-"""Parsed JSON or XML, as Python values, turned into types and into typed columns, a column at a time."""
+"""Parsed JSON or XML, as Python values, turned into typed columns, a column at a time."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 from itertools import accumulate, chain
 from typing import Any
 
@@ -18,8 +17,7 @@ import pyarrow as pa
 from pyspark.sql import types as t
 
 from headrace.errors import unsupported
-from headrace.files import limits
-from headrace.files.schemas import arrow_type, common_type, refuse_repeats, struct_of
+from headrace.files.schemas import arrow_type, refuse_repeats
 from headrace.files.values import failed_rows
 
 
@@ -59,40 +57,12 @@ class Trees(ABC):
         self.saw_unknown = False
 
     @abstractmethod
-    def leaf_type(self, values: list[Any]) -> t.DataType:
-        """The type of values that are neither NULL nor containers."""
-
-    @abstractmethod
     def leaves(self, values: Sequence[Any], kind: t.DataType) -> pa.Array:
         """NULL where a value does not fit."""
 
-    def shaped(self, values: Sequence[Any], kind: t.DataType | None) -> Sequence[Any]:
-        """The values as a column of this type, or of a type yet to be inferred, sees them."""
+    def shaped(self, values: Sequence[Any], kind: t.DataType) -> Sequence[Any]:
+        """The values as a column of this type sees them."""
         return values
-
-    def infer(self, values: Sequence[Any], depth: int = 0) -> t.DataType:
-        if depth > limits.MAX_NESTING:
-            raise limits.TooDeep
-        present = [value for value in self.shaped(values, None) if value is not None]
-        records = [value for value in present if isinstance(value, dict)]
-        arrays = [value for value in present if isinstance(value, list)]
-        kinds: list[t.DataType] = [t.NullType()]
-        if records:
-            kinds.append(struct_of((k, self.infer(v, depth + 1)) for k, v in self.by_key(records).items()))
-        if arrays:
-            kinds.append(t.ArrayType(self.infer(list(chain.from_iterable(arrays)), depth + 1)))
-        if len(records) + len(arrays) < len(present):
-            kinds.append(self.leaf_type([value for value in present if not isinstance(value, dict | list)]))
-        return reduce(common_type, kinds)
-
-    def by_key(self, records: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
-        columns: dict[str, list[Any]] = defaultdict(list)
-        for record in records:
-            for key, value in record.items():
-                columns[key].append(value)
-            if len(columns) > limits.MAX_COLUMNS:
-                raise limits.TooWide
-        return columns
 
     def fields(self, records: Sequence[dict[str, Any]], kind: t.StructType) -> tuple[list[pa.Array], dict[int, Any]]:
         """A column for each field, and by position what the records leave over."""

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -16,7 +18,7 @@ from pyspark.sql import types as t
 
 from headrace.files import limits
 from headrace.files.model import Reader
-from headrace.files.schemas import arrow_type, common_type, refuse_repeats
+from headrace.files.schemas import arrow_type, common_type, refuse_repeats, struct_of
 from headrace.files.settings import Settings
 from headrace.files.trees import Number, RepeatedKeys, Trees, Whole, compact_json, from_base64, strings
 from headrace.files.values import TextValues, decimal_type
@@ -161,8 +163,28 @@ class JsonTrees(Trees):
         #: Whether an object or array went into a string column.
         self.flattened = False
 
+    def infer(self, values: Sequence[Any], depth: int = 0) -> t.DataType:
+        if depth > limits.MAX_NESTING:
+            raise limits.TooDeep
+        present = [value for value in values if value is not None]
+        records = [value for value in present if isinstance(value, dict)]
+        arrays = [value for value in present if isinstance(value, list)]
+        kinds: list[t.DataType] = [t.NullType()]
+        if records:
+            kinds.append(struct_of((k, self.infer(v, depth + 1)) for k, v in self.by_key(records).items()))
+        if arrays:
+            kinds.append(t.ArrayType(self.infer(list(chain.from_iterable(arrays)), depth + 1)))
+        if len(records) + len(arrays) < len(present):
+            kinds.append(self._leaf_type([value for value in present if not isinstance(value, dict | list)]))
+        return reduce(common_type, kinds)
+
     def by_key(self, records: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
-        columns = super().by_key(records)
+        columns: dict[str, list[Any]] = defaultdict(list)
+        for record in records:
+            for key, value in record.items():
+                columns[key].append(value)
+            if len(columns) > limits.MAX_COLUMNS:
+                raise limits.TooWide
         if self._settings.is_spark and len(set(map(str.lower, columns))) < len(columns):
             for record in records:
                 refuse_repeats(record, "a JSON record")
@@ -171,7 +193,8 @@ class JsonTrees(Trees):
                 refuse_repeats((key for key, _ in record.pairs), "a JSON record")
         return columns
 
-    def leaf_type(self, values: list[Any]) -> t.DataType:
+    def _leaf_type(self, values: list[Any]) -> t.DataType:
+        """The type of values that are neither NULL nor containers."""
         flag = self._settings.options.flag
         classes = set(map(type, values))
         if classes == {str} and flag("inferTimestamp"):
