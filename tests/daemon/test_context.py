@@ -64,6 +64,23 @@ def test_it_can_be_turned_off(daemons):
     assert not list(daemons.cache.iterdir()) and why_no_daemon() == "HEADRACE_DAEMON turns it off"
 
 
+def test_an_idle_time_that_is_no_number_is_named(monkeypatch):
+    monkeypatch.setenv("HEADRACE_DAEMON", "1")
+    monkeypatch.setenv("HEADRACE_DAEMON_IDLE_SECONDS", "ten")
+    assert "HEADRACE_DAEMON_IDLE_SECONDS" in why_no_daemon()
+
+
+@pytest.mark.long
+def test_a_variable_that_only_some_package_reads_as_it_loads_is_not_lost(daemons, project):
+    """The module stands in for a package that typer imports."""
+    (module := project / "shellingham.py").write_text("import os, sys\nsys.stderr.write(os.getenv('UNFORESEEN', ''))")
+    os.utime(module, (1e9, 1e9))
+    daemons.variables["PYTHONPATH"] = str(project)
+    daemons.start()
+    assert "was read" in daemons.call("runs", check=True, env={"UNFORESEEN": "was read"}).stderr
+    assert "UNFORESEEN" in (daemons.cache / "daemon/log").read_text()
+
+
 @pytest.mark.long
 def test_a_hook_that_runs_at_each_start_keeps_running(daemons, project):
     (project / "sitecustomize.py").touch()

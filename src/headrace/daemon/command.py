@@ -38,8 +38,12 @@ def become_command(connection: socket.socket, context: str, imports: Imports, ma
     *standard, folder, lifeline = descriptors
     with connection.makefile("rb") as reader:
         request = marshal.loads(reader.read())
-    unforeseen = [name for name in imports.variables_read if not is_startup_variable(name)]
-    if request["context"] != context or request["environment"].keys() & unforeseen:
+    if request["context"] != context:
+        os._exit(0)
+    if unforeseen := [
+        name for name in imports.variables_read & request["environment"].keys() if not is_startup_variable(name)
+    ]:
+        print(f"A command runs without the daemon, whose imports would have read {unforeseen}.", file=sys.stderr)
         os._exit(0)
     caller = peer_pid(connection)
     _die_with(lifeline)

@@ -14,7 +14,7 @@ STARTUP_PREFIXES = (
     *("NUMPY_", "NPY_", "OPENBLAS_", "GOTO_", "OMP_", "KMP_", "MKL_", "NUMEXPR_", "PANDAS_"),
     *("ARROW_", "PYARROW_", "JE_ARROW_", "MIMALLOC_", "_RJEM_", "RUST_"),
     *("GRPC_", "PROTOCOL_BUFFERS_", "TEMPORARILY_DISABLE_PROTOBUF_", "PYSPARK_", "SPARK_"),
-    *("PSUTIL_", "TYPER_", "RUAMEL_"),
+    *("PSUTIL_", "TYPER_", "_TYPER_", "RUAMEL_"),
 )
 STARTUP_NAMES = ("HOME", "TZ", "TZDIR", "LANG", "LANGUAGE", "LOCPATH", "HEADRACE_DAEMON_IDLE_SECONDS")
 _STATUS_FIELDS = (
@@ -28,6 +28,8 @@ def why_no_daemon() -> str | None:
     """None if a daemon may run this process's command."""
     if os.environ.get("HEADRACE_DAEMON", "").lower() in ("0", "false", "no", "off"):
         return "HEADRACE_DAEMON turns it off"
+    if not (os.environ.get("HEADRACE_DAEMON_IDLE_SECONDS") or "0").isdecimal():
+        return "HEADRACE_DAEMON_IDLE_SECONDS is no whole number of seconds"
     if sys.platform != "linux":
         return "it needs Linux"
     status = _read("/proc/self/status")

@@ -46,8 +46,11 @@ class Daemon:
         self._context, self._confinement = own_context(), confinement(os.getpid())
         self._socket_file = Path(folder.path(socket_name(self._context)))
         self._inode = self._socket_file.stat().st_ino
-        self._idle_seconds = float(os.environ.get("HEADRACE_DAEMON_IDLE_SECONDS") or IDLE_SECONDS)
+        self._idle_seconds = int(os.environ.get("HEADRACE_DAEMON_IDLE_SECONDS") or IDLE_SECONDS)
+        # The command that started the daemon has returned, and its caller may be deleting the installation by now.
+        chosen, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         self._imports = Imports(load)
+        sys.dont_write_bytecode = chosen
         self._selector = selectors.PollSelector()
         self._signals, self._signal_writer = socket.socketpair()
         #: The client's connection, by the id of the command's process.
@@ -65,7 +68,7 @@ class Daemon:
         signal.signal(signal.SIGCHLD, lambda number, frame: None)
         for source in (self._listener, self._signals):
             self._selector.register(source, selectors.EVENT_READ)
-        while self._has_socket() and self._idle_for() < self._idle_seconds:
+        while self._has_socket() and Path(sys.executable).exists() and self._idle_for() < self._idle_seconds:
             if not (self._spare or self._commands):
                 self._spare = self._fork()
             for key, _ in self._selector.select(_TICK_SECONDS):
