@@ -26,6 +26,7 @@ test: install
 
 test-long: install
 	$(BIN)/pytest -q -n auto -m "long and not (postgres or browser or spark or storage or cluster)"
+	$(MAKE) test-daemon
 
 # The crash tests that call commands, again, with a daemon that runs those.
 test-daemon: install
