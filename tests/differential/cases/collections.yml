@@ -32,6 +32,9 @@ expressions:
     shared_tags: array_intersect(tags, array('new', 'old'))
     only_os: map_filter(attrs, (key, value) -> key = 'os')
 sql:
+  stored_structs_in_an_array_of_constants: >-
+    SELECT id, array_contains(array(named_struct('a', 1), named_struct('a', NULL)), s) found, array_remove(array(named_struct('a', 1)), s) rest
+    FROM (SELECT id, from_json(concat('{"a":', id, '}'), 'a INT') s FROM orders)
   map_of_unequal_arrays: {error: _LEGACY_ERROR_TEMP_2128, run: "SELECT map_from_arrays(a, array(1)) FROM VALUES (array(1, 2)) t(a)"}
   sort_in_no_direction: SELECT id, sort_array(scores, CAST(NULL AS BOOLEAN)) AS value FROM events
   slices_from_the_end: |-

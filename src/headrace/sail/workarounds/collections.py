@@ -189,7 +189,7 @@ def _out_of_bounds(index: Expr, size: Expr) -> Expr:
 
 RULES: Rules = [
     ("array_contains array_position", _among_doubles),
-    ("array_append array_prepend array_insert array_position", _alike),
+    ("array_append array_prepend array_insert array_position array_contains array_remove", _alike),
     ("array_remove", _removed),
     ("elt", _elt),
     ("slice", _slice),
