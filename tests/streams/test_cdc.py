@@ -61,6 +61,7 @@ def test_any_order_and_batching_of_events_gives_the_rows_of_the_model(bench, mon
     monkeypatch.setattr(row_files, "_MERGED_AT_ONCE", 2)
     monkeypatch.setattr("headrace.streams.cdc.changes._WORTH_PRUNING", 0)
     monkeypatch.setattr("headrace.streams.cdc.events._BUCKETS", 3)
+    monkeypatch.setattr(row_files, "_MOST_PASSES", 1 + list(VARIANTS).index(variant) % 2)
     (spec, model), chance = VARIANTS[variant], random.Random(seed)
     events = [
         {

@@ -122,7 +122,7 @@ def test_nothing_new_starts_no_engine_and_a_moved_home_loads_nothing_twice(bench
     moved = Home(shutil.copytree(bench.context.home.root, tmp_path / "moved"))
     with open_session(moved) as session:
         assert Bench(session).run(COPY) == Bench(session).run("SELECT * FROM STREAM out", "next") == []
-        assert session.context.engine._connected is None
+        assert not session.context.engine._connected
 
 
 def test_a_checkpoint_is_one_query_s_and_must_not_be_behind_its_table(bench, tmp_path):

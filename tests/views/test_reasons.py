@@ -23,7 +23,7 @@ def test_nothing_new_makes_no_commit_and_needs_no_engine(viewing, home):
     versions = log.versions(viewing.folder())
     with open_session(home, viewing.context.engine.name) as session:
         assert refresh(session.context, viewing.view(TOTALS), pipeline="p").technique == Technique.NO_OP
-        assert session.context.engine._connected is None
+        assert not session.context.engine._connected
     assert log.versions(viewing.folder()) == versions
 
 

@@ -42,6 +42,8 @@ from headrace.storage.paths import AnyPath
 EMBEDDED = "embedded"
 #: Giving up early on a dictionary for a column of mostly distinct values halves the time of Sail's Parquet writer.
 _DICTIONARY_BYTES = 64 << 10
+#: Sail holds a row group in memory for each partition that it writes.
+_SMALL_GROUP_ROWS = 16_384
 #: Rows that have been passed on cannot be taken back for another attempt, so this much of a result waits for its end.
 _HELD_BYTES = 64 << 20
 _REGISTRATIONS = ("register_function", "register_table_function", "register_data_source")
@@ -135,6 +137,7 @@ class Engine:
         options = {"compression": "snappy", "skipArrowMetadata": str(for_table).lower()}
         if self.is_embedded:
             options["dictionary_page_size_limit"] = str(_DICTIONARY_BYTES)
+            options |= {"max_row_group_size": str(_SMALL_GROUP_ROWS)} if partition_by and not for_table else {}
         operation = proto.WriteOperation(
             source="parquet",
             path=self.location(folder) + "/",

@@ -77,15 +77,24 @@ def store(relation: Relation, context: QueryContext, resolver: Resolver) -> Rela
 
 def materialise(relation: Relation, context: QueryContext, folder: Path | None = None) -> Relation:
     """The same rows, computed once and kept in a new folder, by default until the session ends."""
+    return materialise_parts(relation, context, folder or context.scratch.new_folder(), count=1)[0]
+
+
+def materialise_parts(relation: Relation, context: QueryContext, folder: Path, count: int) -> list[Relation]:
+    """As `materialise`. For several parts, a last column gives each row's, from 0, and is not among the result's."""
     prepared = prepare(relation, context)
     schema = schema_of(prepared, context)
     positions = [f"_c{index}" for index in range(len(schema))]
+    renamed, by = relations.renamed(prepared, positions), [positions.pop()] if count > 1 else []
     stored = stored_columns(
-        t.StructType([t.StructField(p, f.dataType) for p, f in zip(positions, schema, strict=True)])
+        t.StructType([t.StructField(p, f.dataType) for p, f in zip(positions, schema, strict=False)])
     )
-    values = [aliased(literal(0), "_row"), *map(column, stored.names)]
-    rows = relations.select(relations.renamed(prepared, positions), values[bool(stored.names) :])
-    files = context.engine.write_parquet(rows, folder or context.scratch.new_folder())
-    read = parquet_rows(context.engine, files, stored or t.StructType([t.StructField("_row", t.IntegerType())]))
+    values = [aliased(literal(0), "_row"), *map(column, [*stored.names, *by])]
+    files = context.engine.write_parquet(relations.select(renamed, values[bool(stored.names) :]), folder, by)
+    parts: list[list[Path]] = [[] for _ in range(count)]
+    for file in files:
+        parts[int(file.parent.name.partition("=")[2]) if by else 0].append(file)
+    held = stored or t.StructType([t.StructField("_row", t.IntegerType())])
     restored = [column(position) if position in stored.names else literal(None) for position in positions]
-    return marks.resolved(relations.select(read, map(as_column, restored, schema)))
+    named = list(map(as_column, restored, schema))
+    return [marks.resolved(relations.select(parquet_rows(context.engine, own, held), named)) for own in parts]

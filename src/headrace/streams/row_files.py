@@ -15,9 +15,8 @@ from pyspark.sql.connect.proto import Relation
 
 from headrace.plans import expressions as e
 from headrace.plans import relations
-from headrace.plans.expressions import Expression
 from headrace.query.context import QueryContext
-from headrace.query.execute import materialise, prepare
+from headrace.query.execute import materialise, materialise_parts, prepare
 from headrace.query.scans import parquet_rows
 from headrace.storage.fencing import Confirm, remove_unused
 from headrace.storage.operations import entries, existing, remove_tree, settle
@@ -31,6 +30,8 @@ Files = dict[str, int]
 ROWS_AT_A_TIME = 1_000_000
 
 _MERGED_AT_ONCE = 8
+#: Up to this many slices, reading all rows for each is quicker than writing each to files of its own.
+_MOST_PASSES = 3
 
 
 @dataclass(frozen=True)
@@ -72,18 +73,24 @@ class RowFiles:
         remove_unused((path for path in entries(self.folder) if path.name not in names), confirm)
 
 
-def slices(row_count: int, keys: Iterable[Expression]) -> list[Callable[[Relation], Relation]]:
-    """Filters that part so many rows into bearable amounts. Rows with equal keys stay together."""
-    count = -(-row_count // ROWS_AT_A_TIME)
-    if count <= 1:
-        return [lambda rows: rows]
-    # As text, since the embedded engine is not trusted to hash every type.
-    share = e.call("pmod", e.call("xxhash64", e.call("to_json", e.call("struct", *keys))), e.literal(count))
+class Slices:
+    """Parts so many rows into bearable amounts. Rows with equal keys, of any relation, get into the same slice."""
 
-    def only(number: int) -> Callable[[Relation], Relation]:
-        return lambda rows: relations.where(rows, e.call("==", share, e.literal(number)))
+    def __init__(
+        self, context: QueryContext, row_count: int, keys: Iterable[str], new_folder: Callable[[], Path]
+    ) -> None:
+        self._context, self._new_folder = context, new_folder
+        self._count = max(-(-row_count // ROWS_AT_A_TIME), 1)
+        self._number = e.call("pmod", e.call("xxhash64", *map(e.column, keys)), e.literal(self._count))
 
-    return [only(number) for number in range(count)]
+    def of(self, rows: Relation, *, is_stored: bool = True) -> list[Relation]:
+        """Rows that are not stored are computed only once for all slices."""
+        if self._count == 1:
+            return [rows]
+        if is_stored and self._count <= _MOST_PASSES:
+            return [relations.where(rows, e.call("==", self._number, e.literal(n))) for n in range(self._count)]
+        numbered = relations.select(rows, [e.star(), e.aliased(self._number, "__headrace_slice")])
+        return materialise_parts(numbered, self._context, self._new_folder(), self._count)
 
 
 def kept_together(context: QueryContext, parts: Iterable[Relation], folder: Path) -> Relation:

@@ -8,6 +8,7 @@ and a delete stays in force however late an older upsert comes.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any
 
 from pyspark.sql import types as t
@@ -24,7 +25,7 @@ from headrace.streams.cdc import target
 from headrace.streams.cdc.events import ARRIVAL, BATCH, DELETE, KIND, SEQUENCE, TRUNCATE, UPSERT, WRITES, Events
 from headrace.streams.cdc.memory import Memory, event_files, has_foreign_rows, next_version, recall, remember
 from headrace.streams.cdc.spec import END, START, Applied, Columns, Spec, invalid
-from headrace.streams.row_files import Files, RowFiles, matching, slices
+from headrace.streams.row_files import Files, RowFiles, Slices, matching
 
 #: The types whose bounds in a file's statistics are exact.
 _BOUNDED = (t.IntegralType, t.DateType, t.StringType)
@@ -64,20 +65,19 @@ def apply_changes(write: TableWrite, rows: Relation, spec: Spec) -> Applied:
     identity = [*events.keys, *[START] * (spec.scd_type == 2)]
     names = [*events.keys, *(field.name for field in events.payload), *[START, END] * (spec.scd_type == 2)]
     touched = sum(new_files.values()) + sum(memory.events.values()) * bool(summary.truncates)
-    parts, found = slices(touched, map(e.column, events.keys)), []
+    slices, found = Slices(context, touched, events.keys, write.new_folder), []
     scratch, files = RowFiles(context, write.new_folder()), target.live_files(write, events.keys[0], summary.bounds)
     memory.is_edited = spec.scd_type == 2 and (memory.is_edited or has_foreign_rows(write))
-    for part in parts:
-        old = part(earlier) if memory.events else None
+    for part, old in zip_longest(slices.of(new), slices.of(earlier) if memory.events else ()):
         if old is not None and not summary.truncates:
-            kept = scratch.write(matching(old, part(new), events.keys, "LEFT_SEMI"))
+            kept = scratch.write(matching(old, part, events.keys, "LEFT_SEMI"))
             old = scratch.read(kept, stored) if kept else None
         if old is None:
-            known = [events.rows(_in_force(part(new), new_cuts))]
+            known = [events.rows(_in_force(part, new_cuts))]
             changed = target.effects(names, known[0])
         else:
             before = events.rows(_in_force(old, old_cuts))
-            after = events.rows(_in_force(r.union([old, part(new)]), new_cuts))
+            after = events.rows(_in_force(r.union([old, part]), new_cuts))
             compare, known = target.new_versions if spec.scd_type == 2 else target.differing, [before, after]
             put, gone = (
                 compare(after, before, schema_of(after, context).fields),
@@ -85,11 +85,11 @@ def apply_changes(write: TableWrite, rows: Relation, spec: Spec) -> Applied:
             )
             changed = target.effects(names, put, gone, may_end=spec.scd_type == 2)
         if memory.is_edited and files:
-            ended = _ending_foreign_versions(write.rows(files), known, part(new), events)
+            ended = _ending_foreign_versions(write.rows(files), known, part, events)
             changed = r.union([changed, target.effects(names, ended, may_end=True)])
         found.append(changed)
     applied = target.apply_effects(write, found, identity, files)
-    _add_events(store, memory, new_files, stored, events, new_cuts)
+    _add_events(write, memory, new_files, stored, events, new_cuts)
     remember(write, memory)
     return applied
 
@@ -111,18 +111,19 @@ def _ending_foreign_versions(stored: Relation, known: list[Relation], new: Relat
 
 
 def _add_events(
-    store: RowFiles, memory: Memory, new: Files, stored: t.StructType, events: Events, truncates: Relation | None
+    write: TableWrite, memory: Memory, new: Files, stored: t.StructType, events: Events, truncates: Relation | None
 ) -> None:
     """Small files are merged as they pile up. Where only a key's last event counts, all are, whenever they double."""
 
     def pruned(many: Relation) -> Relation:
         return events.pruned(_in_force(many, truncates), stored.names)
 
+    store = event_files(write)
     memory.events = store.merged(memory.events | new, stored, pruned)
     count = sum(memory.events.values())
     if memory.pruned_to and events.needs_only_last and count > max(2 * memory.pruned_to, _WORTH_PRUNING):
-        everything = store.read(memory.events, stored)
-        written = (store.write(pruned(part(everything))) for part in slices(count, map(e.column, events.keys)))
+        slices = Slices(write.context, count, events.keys, write.new_folder)
+        written = (store.write(pruned(part)) for part in slices.of(store.read(memory.events, stored)))
         memory.events, memory.pruned_to = {name: rows for files in written for name, rows in files.items()}, 0
     memory.pruned_to = memory.pruned_to or sum(memory.events.values())
 

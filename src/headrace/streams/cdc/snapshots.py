@@ -22,7 +22,7 @@ from headrace.query.writing.table_write import TableWrite
 from headrace.streams.cdc import target
 from headrace.streams.cdc.memory import MARKER, Memory, recall, recalled, remember
 from headrace.streams.cdc.spec import END, START, Applied, Spec
-from headrace.streams.row_files import matching, slices
+from headrace.streams.row_files import Slices, matching
 
 Version = int | str | date | datetime
 
@@ -58,14 +58,14 @@ def apply_snapshot(write: TableWrite, rows: Relation, spec: Spec, version: Versi
     if spec.scd_type == 2:
         current = r.where(current, e.call("isnull", e.column(END)))
     count = max(count_of(new, context), write.transaction.rows_in(files))
-    parts, found = slices(count, map(e.column, keys)), []
-    for part in parts:
-        _check_unique(write, part(new), keys)
+    slices, found = Slices(context, count, keys, write.new_folder), []
+    for ours, theirs in zip(slices.of(new), slices.of(current), strict=True):
+        _check_unique(write, ours, keys)
         if spec.scd_type == 2:
-            changed = _history(write, part(new), part(current), columns, keys, spec, version)
+            changed = _history(write, ours, theirs, columns, keys, spec, version)
         else:
-            put = target.differing(part(new), part(current), columns)
-            changed = target.effects(names, put, matching(part(current), part(new), keys, "LEFT_ANTI"))
+            put = target.differing(ours, theirs, columns)
+            changed = target.effects(names, put, matching(theirs, ours, keys, "LEFT_ANTI"))
         found.append(changed)
     applied = target.apply_effects(write, found, [*keys, *[START] * (spec.scd_type == 2)], files)
     memory.version = (kind, str(version))

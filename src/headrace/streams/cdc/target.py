@@ -146,10 +146,10 @@ def apply_effects(
 ) -> Applied:
     """Rewrites those of `files` that hold a row which an effect names. No other file can hold one."""
     is_gone = e.column(_GONE)
-    rows = kept_together(write.context, parts, write.new_folder()) if files or len(parts) > 1 else parts[0]
     if not files:
-        added = add_rows(write, r.without(r.where(rows, e.call("not", is_gone)), [_GONE]), Save(casts=True))
-        return Applied(upserted=write.transaction.rows_in(added))
+        puts = (r.without(r.where(part, e.call("not", is_gone)), [_GONE]) for part in parts)
+        return Applied(sum(write.transaction.rows_in(add_rows(write, rows, Save(casts=True))) for rows in puts))
+    rows = kept_together(write.context, parts, write.new_folder())
     schema = schema_of(rows, write.context)
     same = e.all_of(e.call("<=>", e.column("old", name), e.column("new", name)) for name in identity)
     values = tuple(((name,), e.column("new", name)) for name in schema.names[:-1])

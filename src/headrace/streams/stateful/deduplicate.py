@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import zip_longest
 
 import pyarrow.parquet as pq
 from pyspark.sql import types as t
@@ -15,7 +16,7 @@ from headrace.plans import expressions as e
 from headrace.plans import relations as r
 from headrace.query.typed_plans import positions, schema_of
 from headrace.storage.copies import on_disk
-from headrace.streams.row_files import matching, slices
+from headrace.streams.row_files import Slices, matching
 from headrace.streams.stateful.state import Kept, State
 from headrace.streams.stateful.watermarks import microseconds_of, not_passed
 from headrace.streams.upgrading import released_schema
@@ -61,14 +62,11 @@ def _firsts(rows: Relation, kept: Kept, schema: t.StructType, state: State) -> R
     keys = schema.names[:-1]
     kept.files = {name: count for name, count in kept.files.items() if not _has_expired(state, name)}
     seen = unexpired(state.files.read(kept.files, schema))
-    parts = slices(state.input_rows, map(e.column, keys))
-    rows = state.keep(rows) if kept.files or len(parts) > 1 else rows
-    results = []
-    for part in parts:
-        new = part(rows)
-        if kept.files:
-            # The batch is the small side of both joins, however many keys have been seen.
-            new = matching(new, matching(part(seen), new, keys, "LEFT_SEMI"), keys, "LEFT_ANTI")
+    slices, results = Slices(state.context, state.input_rows, keys, state.new_folder), []
+    parts = slices.of(state.keep(rows)) if kept.files else slices.of(rows, is_stored=False)
+    for part, known in zip_longest(parts, slices.of(seen) if kept.files else ()):
+        # The batch is the small side of both joins, however many keys have been seen.
+        new = part if known is None else matching(part, matching(known, part, keys, "LEFT_SEMI"), keys, "LEFT_ANTI")
         ranked = r.with_columns(new, {_RANK: e.row_number(map(e.column, keys), [e.column(_ARRIVAL)])})
         results.append(r.where(ranked, e.call("==", e.column(_RANK), e.literal(1))))
     firsts = state.keep(*results)

@@ -69,9 +69,13 @@ class State:
     def watermark(self) -> datetime | None:
         return datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=self.current) if self._watermarks else None
 
+    def new_folder(self) -> Path:
+        """A path that is cleared away after the batch."""
+        return self._scratch / uuid.uuid4().hex
+
     def keep(self, *parts: Relation) -> Relation:
         """The rows computed once, for as long as the batch lasts."""
-        return kept_together(self.context, parts, self._scratch / uuid.uuid4().hex)
+        return kept_together(self.context, parts, self.new_folder())
 
     def next_operator(
         self,
