@@ -11,7 +11,10 @@ import pytest
 
 from headrace.files import Reader, lines
 from headrace.files.formats import columnar, json_bulk, json_files
+from headrace.files.formats.csv_dialect import Dialect
+from headrace.files.options import Options
 from headrace.files.schemas import arrow_type
+from headrace.files.settings import Settings
 from headrace.home import Home
 from tests.files.scenarios import plain_rows, read, save_files
 
@@ -210,3 +213,15 @@ def test_parquet_that_already_fits_is_copied(tmp_path, monkeypatch):
     _, _, staged = read(*arguments)
     assert staged.paths[0].read_bytes() == (tmp_path / "in/a.parquet").read_bytes()
     assert read(*arguments, "a long")[1] == pa.table({"a": [1]})
+
+
+@pytest.mark.parametrize("options", [{}, {"escape": '"'}, {"ignoreLeadingWhiteSpace": "true"}, {"escape": ""}])
+@pytest.mark.parametrize("reader", [Reader.SPARK_READ, Reader.AUTO_LOADER])
+def test_csv_records_are_judged_and_respelled_together_as_one_by_one(reader, options, tmp_path):
+    chance, parts = random.Random(0), ['"', '"', '\\"', "\\", ",", ',"', '",', " ", "a", "\n"]
+    records = pa.array("".join(chance.choices(parts, k=chance.randint(1, 7))) for _ in range(3000))
+    dialect = Dialect(Settings(Home(tmp_path), reader, Options(reader, options), False, False, "UTC"))
+    assert dialect.are_well_formed(records).tolist() == list(map(dialect.is_well_formed, records.to_pylist()))
+    together = dialect.parse(records, 1)
+    dialect._escaping = None
+    assert [columns for _, columns in together] == [columns for _, columns in dialect.parse(records, 1)]

@@ -4,9 +4,12 @@ import random
 from collections import defaultdict
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from pyspark.errors import PySparkException
 
 from headrace.files import shuffling
+from headrace.files.formats import columnar
 from headrace.home import Home
 from headrace.session import open_session
 
@@ -51,3 +54,17 @@ def test_sorted_rows_are_written_in_their_order(spark, tmp_path, compression):
     rows.write.csv(str(tmp_path / "out"), header=True, compression=compression, encoding="UTF-16")
     (file,) = (tmp_path / "out").glob("part-*")
     assert pa.input_stream(file).read().decode("utf-16").split() == ["id", *map(str, range(39_999, -1, -1))]
+
+
+def test_a_table_takes_parsed_files_as_they_are_but_no_damaged_one(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr(columnar, "COPY_BYTES", 1)
+    pq.write_table(pa.table({"a": range(1000), "b": range(1000, 2000)}), file := tmp_path / "in.parquet")
+    rows = spark.read.parquet(str(file))
+    rows.write.save(str(tmp_path / "same"))
+    assert [each.read_bytes() for each in (tmp_path / "same").glob("*.parquet")] == [file.read_bytes()]
+    for number, swapped in enumerate([rows.toDF("b", "a"), rows.selectExpr("b AS a", "a AS b")]):
+        swapped.write.save(path := str(tmp_path / str(number)))
+        assert spark.read.load(path).agg({"a": "min"}).first()[0] == 1000
+    file.write_bytes(b"PAR1" + b"\xff" * 99 + file.read_bytes()[103:])
+    with pytest.raises(PySparkException):
+        rows.write.save(str(tmp_path / "damaged"))

@@ -5,9 +5,13 @@ import random
 import pyarrow as pa
 import pytest
 
+from headrace.files import Reader
+from headrace.files.options import Options
+from headrace.files.rendering import Scalars
 from headrace.home import Home
 from headrace.sail import ranking
 from headrace.sail.kernels import csv_lines
+from headrace.sail.workarounds.in_python import java_double
 from headrace.session import open_session
 
 
@@ -52,3 +56,17 @@ def test_csv_lines_are_split_together_as_one_by_one(signs):
     for some in (lines, [line for line in lines if quote not in (line or "")], [quote]):
         split = csv_lines.csv_fields(pa.array(["x", *some])[1:], separator=separator, quote=quote, escape=escape)
         assert split.to_pylist() == [None if s is None else csv_lines._fields(s, quote, *patterns) for s in some]
+
+
+def test_doubles_are_parsed_and_printed_to_their_last_digit(spark):
+    chance = random.Random(0)
+    numbers = [
+        round(chance.uniform(-10, 10), chance.choice([0, 1, 20])) * 10.0 ** chance.randint(-9, 22) for _ in range(999)
+    ]
+    rows = spark.createDataFrame([(n, f'{{"a": {n!r}, "b": [{n!r}], "c": 1}}') for n in numbers], "n double, j string")
+    parsed = ("from_json(j, 'a double, b array<double>')", "from_json(j, 'a double, c map<string, int>').a")
+    found = rows.selectExpr("n", *parsed, "string(n)", "to_json(struct(n))").collect()
+    printed = Scalars(Options(Reader.SPARK_READ, {}), "UTC").text(pa.array([row.n for row in found])).to_pylist()
+    for (number, (alone, (listed,)), beside_a_map, text, document), in_files in zip(found, printed, strict=True):
+        assert number == alone == listed == beside_a_map
+        assert java_double(number) == text == in_files and document == f'{{"n":{text}}}'

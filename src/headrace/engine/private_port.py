@@ -29,6 +29,8 @@ _LOOPBACK = "127.0.0.1"
 _LOOPBACK_BROADCAST = "127.255.255.255"
 _CHANNEL_OPTIONS = (
     *ChannelBuilder.GRPC_DEFAULT_OPTIONS,
+    # Offered gzip, Sail compresses every answer, which takes ten times as long as sending it.
+    ("grpc.compression_enabled_algorithms_bitset", 1 << grpc.Compression.NoCompression),
     ("grpc.client_idle_timeout_ms", 2**31 - 1),  # Never: a channel that has hung up cannot connect again.
     ("grpc.enable_http_proxy", 0),
 )

@@ -15,6 +15,7 @@ from headrace.files.opening import is_compressed, open_text, read_failure, readi
 from headrace.files.options import warn_once
 from headrace.files.parsed import Indices, Origins
 from headrace.files.settings import Settings
+from headrace.sail.kernels.columns import bytes_of
 
 CHUNK_CHARACTERS = 4 * 2**20
 
@@ -156,5 +157,4 @@ def rows_where(mask: pa.Array) -> Indices:
 
 def joined(texts: pa.Array, separator: str = "\n") -> pa.Buffer:
     """The texts as the bytes of a file, a line each."""
-    ended = pc.binary_join_element_wise(texts, "", separator)
-    return ended.buffers()[2].slice(0, pc.sum(pc.binary_length(ended)).as_py() or 0)
+    return pa.py_buffer(bytes_of(pc.binary_join_element_wise(texts, "", separator))[0])

@@ -5,22 +5,27 @@ from __future__ import annotations
 import base64
 import json
 import re
-from collections.abc import Callable
-from decimal import Decimal
-from typing import Any
+from itertools import groupby
+from typing import TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from headrace.errors import HeadraceError, unsupported
 from headrace.files.datetimes import format_times
-from headrace.files.lines import rows_where
 from headrace.files.options import Options
 from headrace.files.partitions import NULL_FOLDER
+from headrace.sail.kernels.columns import bytes_of
 
 _NO_TEXT = pa.scalar(None, pa.string())
 _NOT_IN_FOLDERS = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^]""")
+_JSON_ESCAPES = {sign: json.dumps(sign)[1:-1] for sign in '\\"\b\f\n\r\t'}
+_NOT_FINITE = {"nan": "NaN", "-nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 _MILLISECONDS = "yyyy-MM-dd'T'HH:mm:ss.SSS"
+
+#: A text for each row, or one for all.
+Piece: TypeAlias = "pa.Array | str"
 
 
 class Scalars:
@@ -70,29 +75,37 @@ class CsvRendering:
 
     def lines(self, batch: pa.RecordBatch) -> pa.Array:
         fields = [self._field(self._scalars.text(column), position) for position, column in enumerate(batch.columns)]
-        lines = pc.binary_join_element_wise(*fields, self._separator)
+        lines = pc.binary_join_element_wise(*fields, self._separator, null_handling="replace")
         if self._line_break != "\n":
             lines = pc.replace_substring(lines, "\n", self._line_break)
         return lines.filter(pc.not_equal(lines, "")) if len(fields) == 1 else lines  # Spark writes no blank line
 
     def _field(self, texts: pa.Array, position: int) -> pa.Array:
+        """NULL for a field with nothing in it."""
         quote, escape = self._quote, self._escape
-        texts = pc.ascii_ltrim_whitespace(texts) if self._trim_left else texts
-        texts = pc.ascii_rtrim_whitespace(texts) if self._trim_right else texts
-        is_empty = pc.equal(texts, "")
-        if self._quote_all and self._empty == '""':
-            is_empty = pc.and_(is_empty, False)
-        texts = texts.fill_null(self._null)
-        needs = pa.repeat(self._quote_all, len(texts))
-        for special in (self._separator, "\n", "\r", *([quote] if self._escapes_quotes else [])):
-            needs = pc.or_(needs, pc.match_substring(texts, special))
-        if not self._escapes_quotes:
-            needs = pc.or_(needs, pc.starts_with(texts, quote))
-        if position == 0:
-            needs = pc.or_(needs, pc.starts_with(texts, self._comment or "#"))
-        if quote and needs.true_count:
-            inner = pc.replace_substring(texts, escape, escape * 2) if escape not in ("", quote) else texts
-            texts = pc.if_else(needs, _join(quote, pc.replace_substring(inner, quote, escape + quote), quote), texts)
+        if len(data := bytes_of(texts)[0]) and data.min() <= ord(" "):
+            texts = pc.ascii_ltrim_whitespace(texts) if self._trim_left else texts
+            texts = pc.ascii_rtrim_whitespace(texts) if self._trim_right else texts
+        is_empty = pc.equal(pc.binary_length(texts), 0)
+        texts = texts.fill_null(self._null) if self._null or self._quote_all else texts
+        # One search of all the bytes spares most columns a search of each value.
+        contents = bytes_of(texts)[0].tobytes()
+        anywhere = (self._separator, "\n", "\r", *[quote] * self._escapes_quotes)
+        first = (*[quote] * (not self._escapes_quotes), *[self._comment or "#"] * (position == 0))
+        signs = [*(("", sign) for sign in anywhere), *(("^", sign) for sign in first)]
+        found = [place + _literal(sign) for place, sign in signs if sign.encode() in contents]
+        if quote and (found or self._quote_all):
+            inner = texts
+            for sign in (*[escape] * (escape not in ("", quote)), quote):
+                inner = pc.replace_substring(inner, sign, escape + sign) if sign.encode() in contents else inner
+            quoted = _join(quote, inner, quote)
+            texts = (
+                quoted
+                if self._quote_all
+                else pc.if_else(pc.match_substring_regex(texts, "|".join(found)), quoted, texts)
+            )
+        if not is_empty.true_count or (self._quote_all and self._empty == '""'):
+            return texts
         return pc.if_else(is_empty.fill_null(False), self._empty, texts)
 
 
@@ -109,30 +122,44 @@ class JsonRendering:
 
     def _json(self, values: pa.Array) -> pa.Array:
         """NULL stays NULL."""
+        return _masked(_join(*self._pieces(values)), values)
+
+    def _pieces(self, values: pa.Array) -> list[Piece]:
+        """What makes up the text of each value that is not NULL. Joining is costly, so callers do it once."""
         kind = values.type
         if pa.types.is_struct(kind):
             return self._objects(values)
         if pa.types.is_map(kind):
             entries = values.view(pa.list_(kind.field(0)))
             keys, items = entries.flatten().flatten()
-            members = _join(_quoted(self._scalars.text(keys)), ":", self._json(items).fill_null("null"))
-            return _join("{", _listed(entries, members), "}")
+            members = _join('"', _escaped_in_json(self._scalars.text(keys)), '":', *self._or_null(items))
+            return ["{", _listed(entries, members), "}"]
         if pa.types.is_nested(kind):
-            return _join("[", _listed(values, self._json(values.flatten()).fill_null("null")), "]")
+            return ["[", _listed(values, _join(*self._or_null(values.flatten()))), "]"]
         if pa.types.is_binary(kind):
-            return _quoted(pa.array([each and base64.b64encode(each) for each in values.to_pylist()], pa.string()))
+            return ['"', pa.array([each and base64.b64encode(each) for each in values.to_pylist()], pa.string()), '"']
         texts = self._scalars.text(values)
-        if pa.types.is_floating(kind):
-            return pc.if_else(pc.is_finite(values), texts, _join('"', texts, '"'))
-        return _quoted(texts) if pa.types.is_string(kind) or pa.types.is_temporal(kind) else texts
+        if pa.types.is_floating(kind) and (is_finite := pc.is_finite(values)).false_count:
+            return [pc.if_else(is_finite, texts, _join('"', texts, '"'))]
+        return (
+            ['"', _escaped_in_json(texts), '"'] if pa.types.is_string(kind) or pa.types.is_temporal(kind) else [texts]
+        )
 
-    def _objects(self, values: pa.Array) -> pa.Array:
-        members = [pa.repeat("", len(values))]
+    def _or_null(self, values: pa.Array) -> list[Piece]:
+        return [self._json(values).fill_null("null")] if values.null_count else self._pieces(values)
+
+    def _objects(self, values: pa.Array) -> list[Piece]:
+        members, starts_with_gap = list[Piece](), False
         for field, column in zip(values.type, values.flatten(), strict=True):
-            texts = self._json(column) if self._drops_nulls else self._json(column).fill_null("null")
-            members.append(_join(f",{json.dumps(field.name, ensure_ascii=False)}:", texts).fill_null(""))
-        objects = _join("{", pc.ascii_ltrim(_join(*members), ","), "}")
-        return pc.if_else(values.is_valid(), objects, _NO_TEXT) if values.null_count else objects
+            key = f",{json.dumps(field.name, ensure_ascii=False)}:"
+            if self._drops_nulls and column.null_count:
+                starts_with_gap |= not members
+                members.append(_masked(_join(key, *self._pieces(column)), column).fill_null(""))
+            else:
+                members += [key if members else key[1:], *self._or_null(column)]
+        if starts_with_gap:
+            return ["{", pc.ascii_ltrim(_join(*members), ","), "}"]
+        return ["{", *(members or [pa.repeat("", len(values))]), "}"]
 
 
 class TextRendering:
@@ -180,8 +207,19 @@ def unsupported_column(format: str, field: pa.Field) -> HeadraceError:
     return HeadraceError("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", message, {"columnName": f"`{field.name}`"})
 
 
-def _join(*parts: pa.Array | str) -> pa.Array:
-    return pc.binary_join_element_wise(*parts, "")
+def _join(*pieces: Piece) -> pa.Array:
+    runs = groupby(pieces, lambda piece: isinstance(piece, str))
+    merged = [piece for is_fixed, run in runs for piece in (["".join(run)] if is_fixed else run)]
+    return pc.binary_join_element_wise(*merged, "") if len(merged) > 1 else merged[0]
+
+
+def _masked(texts: pa.Array, values: pa.Array) -> pa.Array:
+    """NULL where the values are."""
+    return texts if texts.null_count == values.null_count else pc.if_else(values.is_valid(), texts, _NO_TEXT)
+
+
+def _literal(text: str) -> str:
+    return "".join(rf"\x{{{ord(character):x}}}" for character in text)
 
 
 def _listed(lists: pa.Array, texts: pa.Array) -> pa.Array:
@@ -191,30 +229,34 @@ def _listed(lists: pa.Array, texts: pa.Array) -> pa.Array:
     return pc.binary_join(pa.ListArray.from_arrays(offsets, texts, mask=lists.is_null()), ",")
 
 
-def _quoted(texts: pa.Array) -> pa.Array:
-    special = pc.match_substring_regex(texts, r'["\\\x00-\x1f]')
-    return _join('"', _mended(texts, special, lambda text: json.dumps(text, ensure_ascii=False)[1:-1]), '"')
-
-
-def _mended(texts: pa.Array, where: pa.Array, mend: Callable[[Any], str]) -> pa.Array:
-    if not where.true_count:
-        return texts
-    where = where.fill_null(False)
-    return pc.replace_with_mask(
-        texts, where, pa.array(map(mend, texts.take(rows_where(where)).to_pylist()), pa.string())
-    )
+def _escaped_in_json(texts: pa.Array) -> pa.Array:
+    data = bytes_of(texts)[0]
+    contents = data.tobytes()
+    signs = [sign for sign in '\\"' if sign.encode() in contents]
+    for sign in (*signs, *map(chr, np.unique(data[data < ord(" ")]))):
+        texts = pc.replace_substring(texts, sign, _JSON_ESCAPES.get(sign) or f"\\u{ord(sign):04X}")
+    return texts
 
 
 def _java_floats(values: pa.Array) -> pa.Array:
-    texts, size = values.cast(pa.string()), pc.abs(values)
-    plain = pc.or_(pc.and_(pc.greater_equal(size, 1e-3), pc.less(size, 1e7)), pc.equal(size, 0))
-    texts = pc.if_else(pc.and_not(plain, pc.match_substring(texts, ".")), _join(texts, ".0"), texts)
-    return _mended(texts, pc.invert(plain), _scientific)
+    """With a fraction always, and with an exponent outside 0.001 to 10,000,000."""
+    texts, numbers = values.cast(pa.string()), values.fill_null(0.5).to_numpy()
+    size = np.abs(numbers)
+    is_plain = ((size >= 1e-3) & (size < 1e7)) | (size == 0)
+    if (is_whole := is_plain & (numbers == np.trunc(numbers))).any():
+        texts = pc.binary_join_element_wise(texts, pc.if_else(is_whole, ".0", ""), "")
+    return texts if is_plain.all() else pc.replace_with_mask(texts, ~is_plain, _scientific(texts.filter(~is_plain)))
 
 
-def _scientific(text: str) -> str:
-    number = Decimal(text)
-    if not number.is_finite():
-        return str(number)
-    digits, _, exponent = f"{number.normalize():E}".partition("E")
-    return f"{digits}{'' if '.' in digits else '.0'}E{int(exponent)}"
+def _scientific(texts: pa.Array) -> pa.Array:
+    """Of the numbers as Arrow writes them."""
+    parts = pc.split_pattern(_join(pc.ascii_ltrim(texts, "-"), "e0"), "e")
+    mantissa, written = pc.list_element(parts, 0), pc.ascii_ltrim(pc.list_element(parts, 1), "+").cast(pa.int32())
+    digits = pc.replace_substring(mantissa, ".", "")
+    significant = pc.ascii_ltrim(digits, "0")
+    zeros = pc.subtract(pc.binary_length(digits), pc.binary_length(significant))
+    exponent = pc.subtract(pc.add(written, pc.find_substring(_join(mantissa, "."), ".")), pc.add(zeros, 1))
+    shown = pc.binary_replace_slice(pc.ascii_rpad(pc.ascii_rtrim(significant, "0"), 2, "0"), 1, 1, ".")
+    numbers = _join(pc.if_else(pc.starts_with(texts, "-"), "-", ""), shown, "E", exponent.cast(pa.string()))
+    named = pa.array(_NOT_FINITE.values()).take(pc.index_in(texts, pa.array(_NOT_FINITE)))
+    return pc.coalesce(named, numbers)

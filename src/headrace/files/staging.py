@@ -23,6 +23,8 @@ from headrace.files.schemas import arrow_type
 from headrace.files.shuffling import DICTIONARY_BYTES, coalesced
 from headrace.files.threads import WORKERS, in_order
 
+#: Ends the stem of a Parquet file that was copied as it is, so that damage inside it has not shown yet.
+UNREAD = "-unread"
 _FILE_BYTES = 256 * 2**20
 
 
@@ -57,7 +59,8 @@ class Staging:
         reader = self._reader
         large = [index for index, file in enumerate(files) if reader.may_copy(file)]
         share = sum(files[index].size for index in large) / WORKERS
-        requests = {index: self._request(files[index], self._target(index), share) for index in large}
+        suffix = "" if reader.is_text else UNREAD
+        requests = {index: self._request(files[index], self._target(index, suffix=suffix), share) for index in large}
         counts = in_order(partial(reader.copy, request) for request in requests.values())
         copied = {index: count for count, index in zip(counts, large, strict=True) if count is not None}
         paths, rows = [], sum(copied.values())
@@ -76,8 +79,8 @@ class Staging:
             pq.write_table(self._arrow.empty_table(), paths[0])
         return paths, rows
 
-    def _target(self, first_file: int, part: int = 0) -> Path:
-        return self._folder / f"{self._prefix}-{first_file:07}-{part:05}.parquet"
+    def _target(self, first_file: int, part: int = 0, suffix: str = "") -> Path:
+        return self._folder / f"{self._prefix}-{first_file:07}-{part:05}{suffix}.parquet"
 
     def _request(self, file: SourceFile, target: Path, bytes_per_core: float) -> Copy:
         given = self._per_file([file])

@@ -15,7 +15,7 @@ from headrace.conf.zones import find_zone
 from headrace.files import datetimes
 from headrace.files.model import Reader
 from headrace.files.options import Options
-from headrace.files.schemas import arrow_type, decimal_or_double
+from headrace.files.schemas import arrow_type, common_type, decimal_or_double
 from headrace.sail.kernels.columns import bytes_of
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
@@ -102,6 +102,13 @@ class TextValues:
         ):
             return t.TimestampType() if not for_folders or fits(_plain_timestamps) else t.StringType()
         return t.BooleanType() if not for_folders and fits_type(t.BooleanType()) else t.StringType()
+
+    def widened(self, known: t.DataType, texts: pa.Array) -> t.DataType:
+        """The type that holds these texts and those for which `known` was inferred."""
+        is_simple = isinstance(known, t.StringType | t.IntegralType | t.DoubleType)
+        if is_simple and self.convert(texts, known).null_count == texts.null_count:
+            return known
+        return common_type(known, self.infer(texts))
 
     def _floats(self, texts: pa.Array, target: pa.DataType) -> pa.Array:
         values = _cast(texts, target)

@@ -13,6 +13,7 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyarrow import csv
 
 from headrace.errors import unsupported
@@ -52,6 +53,9 @@ class Dialect:
         bare = rf"(?:[^{s}{q}\n\r][^{s}\n\r]*)?"
         simple = f"(?:{q}(?:[^{q}{e}]{f'|{q}{q}' if self._doubles else ''})*{q}|{bare})"
         self._plain = f"^{simple}(?:{s}{simple})*$"
+        #: Records whose quotes inside quotes need only be doubled, as those that Spark writes.
+        field = f"(?:{q}(?:[^{q}{e}]|{e}[^{e}])*{q}|[^{s}{q}\\n\\r]*)"
+        self._escaping = f"^{field}(?:{s}{field})*$" if e and not (self._trim_left or self._trim_right) else None
         self._padding = [f"(^|{s})[{self._blank}]+"] * self._trim_left + [f"[{self._blank}]+({s}|$)"] * self._trim_right
         escaped = f"(?:[^{q}{e}]++|{e}.)*+" if e else f"[^{q}]*+"
         doubled = f"(?:[^{q}]++|{q}{q})*+"
@@ -59,6 +63,9 @@ class Dialect:
         self._styles = [
             _Style(body, s, q, lead, pad, self.quote if body is doubled else self._escape) for body in bodies
         ]
+        unquoted = f"{lead}(?:[^{s}{q}{self._blank * self._trim_left}][^{s}]*)?"
+        fields = (f"(?:{lead}{q}{body.replace('++', '').replace('*+', '*')}{q}{pad}|{unquoted})" for body in bodies)
+        self._well_formed = f"(?s)^(?:{'|'.join(f'{field}(?:{s}{field})*' for field in fields)})$"
         body = f"(?:[^{q}{e}]|{q}{q}{f'|{e}.' if e else ''})*"
         closed = f"{body}{q}(?:[^{s}{q}][^{s}]*)?"
         opening = f"(?:(?:{lead}{q}{closed}|{bare}){s})*{lead}{q}{body}{f'{e}?' if e else ''}$"
@@ -69,6 +76,9 @@ class Dialect:
 
     def is_well_formed(self, record: str) -> bool:
         return any(style.record.fullmatch(record) for style in self._styles)
+
+    def are_well_formed(self, records: pa.Array) -> NDArray[np.bool_]:
+        return np.asarray(pc.match_substring_regex(records, self._well_formed))
 
     def fields_of(self, record: str) -> list[str | None]:
         """One record's fields."""
@@ -95,11 +105,18 @@ class Dialect:
         has_quotes = self.quote and any(special in data for special in (self.quote.encode(), b"\n", b"\r"))
         if not (has_quotes or self._padding):
             return records
-        quoted = pc.match_substring(records, self.quote) if has_quotes else pa.repeat(False, len(records))
-        odd = pc.invert(pc.match_substring_regex(records, self._plain)) if self.quote else quoted
+        odd = (
+            pc.invert(pc.match_substring_regex(records, self._plain)) if self.quote else pa.repeat(False, len(records))
+        )
+        if self._padding:
+            quoted = pc.match_substring(records, self.quote) if has_quotes else pa.repeat(False, len(records))
         for padding in self._padding:
             odd = pc.or_(odd, pc.and_(quoted, pc.match_substring_regex(records, padding)))
             records = pc.if_else(quoted, records, pc.replace_substring_regex(records, padding, r"\1"))
+        if odd.true_count and self._escaping:
+            escapes = pc.and_(odd, pc.match_substring_regex(records, self._escaping))
+            doubled = pc.replace_substring(records, self._escape + self.quote, self.quote * 2)
+            records, odd = pc.if_else(escapes, doubled, records), pc.and_not(odd, escapes)
         if not odd.true_count:
             return records
         respelled = [self._respelled(record) for record in records.take(rows_where(odd)).to_pylist()]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -67,11 +67,14 @@ class CsvFiles(Format):
                 break
         kinds: dict[str, t.DataType] = dict.fromkeys(spelled, t.NullType())
         if self.settings.infers_types(False):
-            for found in in_order(partial(self._types_of, *chunk, first) for chunk in self._records.chunks(files)):
+            jobs = (partial(self._types_of, *chunk, first, dict(kinds)) for chunk in self._records.chunks(files))
+            for found in in_order(jobs):
                 kinds |= {name: common_type(kinds[name], kind) for name, kind in found.items() if name in kinds}
         return as_struct(finished(struct_of((spelled[name], kind) for name, kind in kinds.items())))
 
-    def _types_of(self, header: Header, lines: Lines, first: Header | None) -> dict[str, t.DataType]:
+    def _types_of(
+        self, header: Header, lines: Lines, first: Header | None, known: Mapping[str, t.DataType]
+    ) -> dict[str, t.DataType]:
         """Repeats of the header are passed over. To Spark, one that is not the `first` is data."""
         names = (first or header).names
         if header.text is not None:
@@ -82,7 +85,8 @@ class CsvFiles(Format):
             columns = [
                 pa.concat_arrays([c, pa.array([h], pa.string())]) for c, h in zip(columns, headings, strict=False)
             ]
-        return {name.lower(): self._values.infer(column) for name, column in zip(names, columns, strict=True)}
+        named = zip(map(str.lower, names), columns, strict=True)
+        return {name: self._values.widened(known.get(name, t.NullType()), column) for name, column in named}
 
     def has_columns(self, files: Sequence[SourceFile], names: set[str]) -> set[str]:
         header = next((header for file in files if (header := self._records.header_of(file))), None)

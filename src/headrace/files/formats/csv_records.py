@@ -19,6 +19,7 @@ from headrace.files.lines import Lines, Piece, TextFiles, chunks, rows_where
 from headrace.files.model import OpenEnd, SourceFile
 from headrace.files.opening import read_failure
 from headrace.files.options import warn_once
+from headrace.files.parsed import Indices
 from headrace.files.settings import Settings
 
 #: Without `multiLine`, a quote that stays open for more lines than this is taken for a stray one.
@@ -208,27 +209,48 @@ class CsvRecords:
         texts, files, dialect = lines.texts, lines.origins.files, self._dialect
         owners = np.cumsum([False, *(after is not before for before, after in pairwise(files))])[lines.origins.owners]
         starts = rows_where(pc.match_substring_regex(texts, dialect.opens))
-        if not len(starts):
+        if self._comment:
+            starts = starts[~np.asarray(pc.starts_with(texts.take(starts), self._comment))]
+        if not len(starts := starts[~dialect.are_well_formed(texts.take(starts))]):
             return lines, None
         ends = rows_where(pc.invert(pc.match_substring_regex(texts, dialect.stays_open)))
         stops = np.append(ends, len(texts))[np.searchsorted(ends, starts, "right")]
-        values, keep, done, held = texts.to_pylist(), np.ones(len(texts), bool), -1, None
-        for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
-            too_far = not self._declared_breaks and stop - start > _UNDECLARED_LINES
-            is_comment = self._comment and values[start].startswith(self._comment)
-            if start <= done or too_far or is_comment or dialect.is_well_formed(values[start]):
+        is_near = self._declared_breaks | (stops - starts <= _UNDECLARED_LINES)
+        starts, stops = starts[is_near], stops[is_near]
+        is_closed = np.append(owners, -1)[stops] == owners[starts]
+        is_record = is_closed.copy()
+        if not self._declared_breaks:
+            is_record[is_closed] = dialect.are_well_formed(self._spans(texts, starts[is_closed], stops[is_closed] + 1))
+        is_first, end, done = np.ones(len(texts), bool), len(texts), -1
+        joined = list[int]()
+        for at, (start, stop) in enumerate(zip(starts.tolist(), stops.tolist(), strict=True)):
+            if start <= done:
                 continue
-            if stop == len(texts) and goes_on and owners[start] == owners[-1]:
-                held = lines.take(np.arange(start, stop))
-                keep[start:] = False
+            if is_record[at]:
+                joined.append(at)
+                done = stop
+            elif stop == len(texts) and goes_on and owners[start] == owners[-1]:
+                end = start
                 break
-            if stop == len(texts) or owners[start] != owners[stop]:
+            elif not is_closed[at]:
                 self._unclosed.add(lines.origins.file(start).path)
-                continue
-            record = self._text.separator.join(values[start : stop + 1])
-            if self._declared_breaks or dialect.is_well_formed(record):
-                values[start], keep[start + 1 : stop + 1], done = record, False, stop
-        return Lines(pa.array(values, pa.string()), lines.origins).take(np.flatnonzero(keep)), held
+        is_first[_ranges(starts[joined] + 1, stops[joined] + 1)] = False
+        firsts = np.flatnonzero(is_first[:end])
+        records = Lines(self._spans(texts, firsts, np.append(firsts, end)[1:]), lines.origins.take(firsts))
+        return records, lines.take(np.arange(end, len(texts))) if end < len(texts) else None
+
+    def _spans(self, texts: pa.Array, starts: Indices, stops: Indices) -> pa.Array:
+        """The lines from each start up to its stop, as one text."""
+        offsets = np.append(0, np.cumsum(stops - starts)).astype(np.int32)
+        return pc.binary_join(
+            pa.ListArray.from_arrays(offsets, texts.take(_ranges(starts, stops))), self._text.separator
+        )
+
+
+def _ranges(starts: Indices, stops: Indices) -> Indices:
+    """The numbers of all these ranges in a row."""
+    sizes = stops - starts
+    return np.arange(sizes.sum()) + np.repeat(stops - np.cumsum(sizes), sizes)
 
 
 def _safe_names(fields: Sequence[str | None]) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,7 +12,10 @@ import pyarrow.parquet as pq
 from pyspark.sql.connect.proto import Relation
 from pyspark.sql.types import StructType
 
+from headrace.errors import HeadraceError
 from headrace.files.schemas import arrow_type
+from headrace.files.shuffling import tables_in
+from headrace.files.staging import UNREAD
 from headrace.plans.types import relaxed_schema
 from headrace.query.context import QueryContext
 
@@ -21,23 +25,30 @@ def parsed_files(context: QueryContext, rows: Relation, schema: StructType, fold
     files = _files_under(rows, context)
     if not files or (rows.HasField("to_df") and list(rows.to_df.column_names) != schema.names):
         return None
-    wanted = pa.schema(list(arrow_type(relaxed_schema(schema))))
-    if not all(pq.read_schema(file).equals(wanted) for file in files):
-        return None
-    folder.mkdir(parents=True)
-    with suppress(OSError):  # The table may be on another file system.
-        for number, file in enumerate(files):
-            (folder / f"{number:07}.parquet").hardlink_to(file)
-        return sorted(folder.iterdir())
+    # Our readers lack some types, the table may be on another file system, and damage is the engine's to report.
+    with suppress(HeadraceError, OSError, pa.ArrowException):
+        wanted = pa.schema(list(arrow_type(relaxed_schema(schema))))
+        if all(pq.read_schema(file).equals(wanted) for file in files):
+            deque(tables_in(file for file in files if file.stem.endswith(UNREAD)), maxlen=0)
+            folder.mkdir(parents=True)
+            for number, file in enumerate(files):
+                (folder / f"{number:07}.parquet").hardlink_to(file)
+            return sorted(folder.iterdir())
     return None
 
 
 def _files_under(node: Relation, context: QueryContext) -> list[Path]:
     """The analyzer leaves nothing of `SELECT *` but new names for a read's columns."""
-    while node.HasField("to_df"):
-        node = node.to_df.input
+    while node.HasField("to_df") or _only_renames(node):
+        node = node.to_df.input if node.HasField("to_df") else node.project.input
     source = node.read.data_source
     files = [Path(unquote(text.removeprefix("file:").removeprefix("//"))) for text in source.paths]
     is_scratch = all(file.is_relative_to(context.home.scratch) for file in files)
     is_exact = list(map(context.engine.location, files)) == list(source.paths)
     return files if source.format == "parquet" and not source.options and is_scratch and is_exact else []
+
+
+def _only_renames(node: Relation) -> bool:
+    values = (value.alias.expr if value.HasField("alias") else value for value in node.project.expressions)
+    names = [value.unresolved_attribute.unparsed_identifier for value in values]
+    return bool(names) and names == list(node.project.input.to_df.column_names)

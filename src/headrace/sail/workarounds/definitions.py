@@ -102,22 +102,30 @@ def _months_between(term: Expr) -> Expr:
 
     def months(end: Expr, start: Expr, rounds: Expr, last: Expr, first: Expr) -> Expr:
         def difference(field: str) -> Expr:
-            return _cast(call("wrapping_subtract", *(_cast(call(field, day), LONG) for day in (last, first))), DOUBLE)
+            return call("wrapping_subtract", *(_cast(call(field, day), LONG) for day in (last, first)))
 
         def seconds(moment: Expr, day: Expr) -> Expr:
+            if moment.type == DATE:
+                return literal(0, LONG)
             return call("wrapping_subtract", call("unix_seconds", moment), call("unix_seconds", _cast(day, TIMESTAMP)))
 
-        whole, days = _spark("+", _spark("*", difference("year"), 12), difference("month")), difference("dayofmonth")
-        rest = _spark(
-            "+", _spark("*", days, _DAY), call("wrapping_subtract", seconds(end, last), seconds(start, first))
-        )
-        at_ends = combined("and", [call("==", call("last_day", day), day) for day in (last, first)])
-        is_whole = call("or", call("==", days, 0.0), at_ends)
-        exact = _spark("+", whole, call("when", is_whole, 0.0, _spark("/", rest, 31 * _DAY)))
-        return shared(exact, lambda known: call("when", rounds, _rounded(known), call("not", rounds), known))
+        def plus(count: Expr, unit: float, more: Expr) -> Expr:
+            return _spark("+", _spark("*", _cast(count, DOUBLE), unit), _cast(more, DOUBLE))
 
+        def exact(days: Expr) -> Expr:
+            rest = plus(days, _DAY, call("wrapping_subtract", seconds(end, last), seconds(start, first)))
+            at_ends = combined("and", [call("==", call("last_day", day), day) for day in (last, first)])
+            is_whole = call("or", call("==", days, literal(0, LONG)), at_ends)
+            fraction = call("when", is_whole, 0.0, _spark("/", rest, 31 * _DAY))
+            return _spark("+", plus(difference("year"), 12, difference("month")), fraction)
+
+        value = shared(difference("dayofmonth"), exact)
+        return shared(value, lambda known: call("when", rounds, _rounded(known), call("not", rounds), known))
+
+    # A date need not become a timestamp, only to become a date again.
+    moments = (at.args[0] if at.op == "cast" and at.args[0].type == DATE else at for at in term.args[:2])
     return _with_shared(
-        term.args,
+        [*moments, term.args[2]],
         lambda *given: _with_shared([_cast(at, DATE) for at in given[:2]], lambda *days: months(*given, *days)),
     )
 

@@ -8,21 +8,24 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from pyspark.sql import types as t
+from pyspark.sql.pandas.types import to_arrow_type
 
 from headrace.analyzer.functions.table import combined
 from headrace.analyzer.plan.expressions import Expr, literal
 from headrace.analyzer.session import needs_spark
 from headrace.analyzer.types.kinds import (
     DATETIME_TYPES,
+    FLOATING,
     INTEGER_DIGITS,
     STRING,
     VARIANT,
 )
-from headrace.plans.types import contains_type, type_sql
+from headrace.plans.types import contains_type, relaxed, type_sql
 from headrace.sail.build import (
     SESSION,
     Rules,
     call,
+    cast,
     each,
     in_python,
     item,
@@ -30,13 +33,18 @@ from headrace.sail.build import (
     shared,
     struct_unless_null,
 )
+from headrace.sail.kernel_calls import kernel
+from headrace.sail.kernels.json_documents import parsed_documents
+from headrace.sail.workarounds.floats import is_finite
 from headrace.sail.workarounds.number_texts import as_in_documents
 from headrace.sail.workarounds.text_options import is_on, moment_of_text, options_of, refuse_options
 
 _TIMESTAMPS = (t.TimestampType, t.TimestampNTZType)
 _UNKNOWN_TO_PYTHON = (t.VariantType, t.AnsiIntervalType, t.CalendarIntervalType, t.NullType)
 _LENIENCIES = "allowComments allowUnquotedFieldNames allowNumericLeadingZeros allowBackslashEscapingAnyCharacter"
-_DIGITS_MARK = "headrace-decimal:"
+_BEFORE_DIGITS, _AFTER_DIGITS = "headrace#<", ">#headrace"
+#: Sail reads such a number as a double near the right one.
+_LONG_NUMBER = r"[:,\[]\s*-?(?:[0-9.]{17}|[0-9.]+[eE])"
 _MILLISECONDS = {
     "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
     "timestampNTZFormat": "yyyy-MM-dd'T'HH:mm:ss.SSS",
@@ -64,7 +72,12 @@ def _from_json(term: Expr) -> Expr:
         if fails_fast or document.is_constant:
             return exact
         quick = only_sails("from_json", shape, text, type_sql(shape))
-        if not contains_type(kind, (t.ArrayType, t.MapType)):
+        if contains_type(kind, FLOATING):
+            arrow = to_arrow_type(relaxed(shape), timezone="UTC")
+            quick = call(
+                "when", call("rlike", text, _LONG_NUMBER), kernel(parsed_documents, shape, text, kind=arrow), quick
+            )
+        elif not contains_type(kind, (t.ArrayType, t.MapType)):
             return call("when", _is_misread(text, kind), exact, quick)
 
         def checked(row: Expr) -> Expr:
@@ -99,7 +112,7 @@ def _holds_null_item(value: Expr) -> Expr:
     match kind := value.type:
         case t.StructType():
             holders = [field.name for field in kind if contains_type(field.dataType, (t.ArrayType, t.MapType))]
-            return combined("or", [_holds_null_item(item(value, name)) for name in holders])
+            return combined("or", [_holds_null_item(item(value, name)) for name in holders] or [literal(False)])
         case t.MapType():
             return _holds_null_item(call("map_values", value))
         case t.ArrayType():
@@ -178,8 +191,7 @@ def _to_json(term: Expr) -> Expr:
         *_formats(term, options),
     )
     if contains_type(kind, t.FractionalType):
-        text = call("regexp_replace", text, f'"{_DIGITS_MARK}([-0-9.E]+)"', "${1}")
-        text = call("replace", text, _DIGITS_MARK, "")  # NaN and the infinities stay in quotes.
+        text = call("replace", call("replace", text, f'"{_BEFORE_DIGITS}', ""), f'{_AFTER_DIGITS}"', "")
     by_default = SESSION.get().setting("spark.sql.jsonGenerator.ignoreNullFields") != "false"
     return (
         text if is_on(options, "ignoreNullFields", by_default) else in_python("with_nulls", STRING, text, kind.json())
@@ -187,8 +199,11 @@ def _to_json(term: Expr) -> Expr:
 
 
 def _exact(number: Expr, kind: t.DataType) -> Expr:
-    """Sail spells each as it would a double. So it goes as a marked string, which is then unquoted."""
-    return call("concat", _DIGITS_MARK, as_in_documents(number))
+    """Sail spells each as it would a double. So it goes as a marked string, which is then unquoted. NaN is not."""
+    marked = call("concat", _BEFORE_DIGITS, as_in_documents(number), _AFTER_DIGITS)
+    if not isinstance(kind, FLOATING):
+        return marked
+    return call("when", is_finite(number), marked, call("replace", cast(number, STRING), "inf", "Infinity"))
 
 
 def _formats(term: Expr, options: Mapping[str, str]) -> tuple[Expr, ...]:

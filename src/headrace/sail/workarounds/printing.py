@@ -7,7 +7,6 @@ from pyspark.sql import types as t
 from headrace.analyzer.plan.expressions import Expr
 from headrace.analyzer.types.kinds import (
     FLOATING,
-    INT,
     STRING,
 )
 from headrace.sail.build import (
@@ -82,23 +81,21 @@ def _listed(opening: str, texts: Expr, closing: str) -> Expr:
 def _as_java_prints(value: Expr) -> Expr:
     """Outside 0.001 to 10,000,000: one digit, the fraction, then E and the exponent."""
     text, size = cast(value, STRING), call("abs", value)
-    parts = call("split", cast(size, STRING), "e")
-    mantissa = item(parts, 0)
-    digits = call("replace", mantissa, ".", "")
-    significant = call("regexp_replace", digits, "^0+", "")
-    zeros = call("-", call("length", digits), call("length", significant))
-    whole = call("length", call("split_part", mantissa, ".", 1))
-    written = call("coalesce", cast(call("get", parts, 1), INT), 0)
-    exponent = call("-", call("+", written, call("-", whole, zeros)), 1)
-    fraction = call("regexp_replace", call("substring", significant, 2), "0+$", "")
-    sign = call("when", call("<", value, 0.0), "-", "")
-    shown = call("coalesce", call("nullif", fraction, ""), "0")
-    scientific = call("concat", sign, call("substring", significant, 1, 1), ".", shown, "E", cast(exponent, STRING))
+    is_plain = call("or", call("and", call(">=", size, 1e-3), call("<", size, 1e7)), call("==", size, 0.0))
+    digits, unsigned = call("replace", text, ".", ""), cast(size, STRING)
+    large = call("regexp_replace", digits, "^(-?[0-9])([0-9]+?)0*$", "${1}.${2}E")
+    large = call("concat", large, cast(call("-", call("instr", unsigned, "."), 2), STRING))
+    small = call("regexp_replace", call("concat", digits, "0"), "^(-?)0+([1-9])([0-9]+?)0?$", "${1}${2}.${3}E")
+    zeros = call("length", call("regexp_replace", unsigned, "[1-9].*", ""))
+    small = call("concat", small, cast(call("-", 1, zeros), STRING))
+    written = call("regexp_replace", call("regexp_replace", text, "^(-?[0-9])e", "${1}.0e"), r"e\+?", "E")
     # Java gives at least two digits, and for the least double those are not 5.0.
-    scientific = call(
-        "replace", scientific, *(("5.0E-324", "4.9E-324") if value.has(t.DoubleType) else ("1.0E-45", "1.4E-45"))
+    least = ("5.0E-324", "4.9E-324") if value.has(t.DoubleType) else ("1.0E-45", "1.4E-45")
+    return call(
+        "when",
+        *(call("or", is_plain, call("isnull", value)), text),
+        *(call("contains", text, "e"), call("replace", written, *least)),
+        *(call("not", call("contains", text, ".")), call("replace", text, "inf", "Infinity")),
+        *(call("<", size, 1.0), small),
+        large,
     )
-    is_plain = call(
-        "or", call("and", call(">=", size, 1e-3), call("<", size, 1e7)), call("in", text, "0.0", "-0.0", "NaN")
-    )
-    return call("when", is_plain, text, call("endswith", text, "inf"), call("concat", sign, "Infinity"), scientific)
