@@ -44,8 +44,8 @@ def run(session: Session, folder: Path, scale: float, share: float, numbers: Seq
     """For each query, its refresh after each of the `ROUNDS`. A table gains its last keys and loses its first."""
     from delta.tables import DeltaTable  # A session provides the module.
 
-    generator = Path(sys.executable).with_name("tpchgen-cli")
-    subprocess.run([generator, "parquet", "--scale-factor", str(scale), "--output-dir", folder], check=True)
+    generator = Path(sys.executable).with_name("tpcgen-cli")
+    subprocess.run([generator, "tpch", "parquet", "--scale-factor", str(scale), "--output-dir", folder], check=True)
     spark, inserts, deletes = session.spark, {}, {}
     texts = {number: (_TEXTS / f"q{number}.sql").read_text(encoding="utf-8") for number in numbers}
     for table, key in _KEYS.items():

@@ -183,7 +183,10 @@ def is_char(field: t.StructField) -> bool:
 
 def find_field(schema: t.StructType, name: str) -> t.StructField | None:
     """The field of that name, in any case."""
-    return next((field for field in schema.fields if field.name.lower() == name.lower()), None)
+    names = schema.names
+    if name not in names:  # The exact spelling is found many times faster, which counts in a wide table.
+        names, name = list(map(str.lower, names)), name.lower()
+    return schema.fields[names.index(name)] if name in names else None
 
 
 def contains_type(data_type: t.DataType, kind: type[t.DataType] | tuple[type[t.DataType], ...]) -> bool:

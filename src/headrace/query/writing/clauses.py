@@ -178,16 +178,16 @@ def _values(definition: Definition, alias: str, action: str, assignments: Assign
     """By column. One that is left out gets its default or generated value."""
     kept = [] if action == "INSERT" else [c.name for c in definition.schema.fields if keys.GENERATED not in c.metadata]
     values = {name: e.column(alias, name) for name in kept}
-    paths: list[Name] = []
+    paths: dict[str, list[Name]] = {}
     for written, value in assignments:
         first, *fields = _unqualified(written, alias, definition)
         # The column's name has kept no line, but its new value has, if that is SQL.
         with located(known_tree(value.expression_string.expression) if value else None):
             column = definition.column(first)
         path = lowered((first, *fields))
-        if any(path[: len(other)] == other[: len(path)] for other in paths):
+        if any(path[: len(other)] == other[: len(path)] for other in paths.setdefault(path[0], [])):
             raise HeadraceError("DELTA_CONFLICT_SET_COLUMN", f"{quoted(path)} is assigned more than once.")
-        paths.append(path)
+        paths[path[0]].append(path)
         if action == "UPDATE" and keys.IDENTITY_START in column.metadata:
             message = f"The identity column {column.name} cannot be updated."
             raise HeadraceError("DELTA_IDENTITY_COLUMNS_UPDATE_NOT_SUPPORTED", message)
