@@ -111,3 +111,13 @@ def did_you_mean(word: str, candidates: Iterable[str]) -> str:
     """A sentence to append to a message, with its leading space; empty when nothing is close."""
     close = difflib.get_close_matches(word, list(candidates), n=1)
     return f" Did you mean '{close[0]}'?" if close else ""
+
+
+def in_order(problems: Iterable[Problem]) -> list[Problem]:
+    """Each problem once, by file and line."""
+
+    def position(problem: Problem) -> tuple[str, int, int]:
+        place = problem.place
+        return (place.file, place.cell or 0, place.line or 0) if place else ("", 0, 0)
+
+    return sorted(dict.fromkeys(problems), key=position)

@@ -65,13 +65,11 @@ def await_end(pids):
 
 
 def test_each_command_has_its_callers_variables_folder_and_umask(served, tmp_path):
-    text = (
-        "print(json.dumps([os.environ.get('SECRET'), os.getcwd(), os.umask(0), __import__('tempfile').gettempdir()]))"
-    )
+    text = "print(json.dumps([os.environ.get('SECRET'), os.getcwd(), os.umask(0)]))"
     for name, umask, variables in (("a", 0o077, {"SECRET": "first-secret-\udcff"}), ("b", 0o002, {})):
         (folder := tmp_path / name).mkdir()
-        found = served.script(folder, text, umask=umask, env=variables | {"TMPDIR": str(folder)})
-        assert found == [variables.get("SECRET"), str(folder), umask, str(folder)]
+        found = served.script(folder, text, umask=umask, env=variables)
+        assert found == [variables.get("SECRET"), str(folder), umask]
     assert all(map(is_startup_variable, served.process.environ())) and served.process.cwd() == "/"
 
 

@@ -12,9 +12,8 @@ from headrace.cli.call import Call
 from headrace.cli.problems import problem_lines
 from headrace.cli.terminal import Styled
 from headrace.cli.wording import counted
-from headrace.errors import HeadraceError
+from headrace.errors import HeadraceError, in_order
 from headrace.project.cron_checks import check_schedules
-from headrace.project.load import in_order
 from headrace.project.pipeline import UpdateRequest
 from headrace.project.runnable import find_runnable
 from headrace.worker.checks import check_project, check_run

@@ -11,12 +11,15 @@ from collections.abc import Mapping
 STARTUP_PREFIXES = (
     *("PYTHON", "_PYTHON", "SETUPTOOLS_", "COVERAGE_", "COV_CORE_"),
     *("LD_", "GLIBC_", "MALLOC_", "LC_", "OPENSSL_", "SSL_CERT_", "SQLITE_"),
-    *("NUMPY_", "NPY_", "OPENBLAS_", "GOTO_", "OMP_", "KMP_", "MKL_", "NUMEXPR_", "PANDAS_"),
+    *("NUMPY_", "NPY_", "OPENBLAS_", "GOTO_", "GFORTRAN_", "OMP_", "KMP_", "MKL_", "NUMEXPR_", "PANDAS_"),
     *("ARROW_", "PYARROW_", "JE_ARROW_", "MIMALLOC_", "_RJEM_", "RUST_"),
-    *("GRPC_", "PROTOCOL_BUFFERS_", "TEMPORARILY_DISABLE_PROTOBUF_", "PYSPARK_", "SPARK_"),
+    *("GRPC_", "PROTOCOL_BUFFERS_", "TEMPORARILY_DISABLE_PROTOBUF_", "PYSPARK_", "SPARK_CONNECT_LOG_"),
     *("PSUTIL_", "TYPER_", "_TYPER_", "RUAMEL_"),
 )
-STARTUP_NAMES = ("HOME", "TZ", "TZDIR", "LANG", "LANGUAGE", "LOCPATH", "HEADRACE_DAEMON_IDLE_SECONDS")
+STARTUP_NAMES = (
+    *("HOME", "TMPDIR", "TZ", "TZDIR", "LOCALTIME", "LANG", "LANGUAGE", "LOCPATH", "SSLKEYLOGFILE", "AZURE_LOG_LEVEL"),
+    *("SPARK_ANSI_SQL_MODE", "SPARK_SKIP_CONNECT_COMPAT_TESTS", "HEADRACE_DAEMON_IDLE_SECONDS"),
+)
 _STATUS_FIELDS = (
     *("Uid", "Gid", "Groups", "Cap", "NoNewPrivs", "Seccomp", "Speculation", "TracerPid"),
     *("Cpus_allowed:", "Mems_allowed:", "THP_enabled"),

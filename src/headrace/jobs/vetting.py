@@ -8,14 +8,14 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from headrace.errors import HeadraceError, Problem, unsupported
+from headrace.errors import HeadraceError, Problem, in_order, unsupported
 from headrace.jobs.artifacts import names_local_wheel
 from headrace.jobs.request import RunRequest
 from headrace.jobs.request_checks import check_request
 from headrace.jobs.selection import select_tasks
 from headrace.plans.names import split_name
 from headrace.project.job import Action, Job, PipelineAction, Task, Trigger
-from headrace.project.load import in_order, refuse_errors
+from headrace.project.load import refuse_errors
 from headrace.project.model import Artifact, Project
 
 _BUILT_TRIGGERS = ("schedule", "periodic", "file_arrival", "table_update", "continuous")

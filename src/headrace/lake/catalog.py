@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-from sqlalchemy import ColumnElement, Engine, and_, select
+from sqlalchemy import Engine, and_, bindparam, select
 from sqlalchemy.exc import IntegrityError
 
 from headrace.errors import HeadraceError, did_you_mean
@@ -33,6 +33,9 @@ _ERRORS = {
     Family.FUNCTION: ("ROUTINE_NOT_FOUND", "ROUTINE_ALREADY_EXISTS", "routineName"),
 }
 _MAX_NAME_BYTES = 255
+# Building a statement takes SQLAlchemy longer than running it, and each query looks up several names.
+_HAS_KEY = and_(*(catalog_objects.c[column] == bindparam(column) for column in ("family", "parent", "name")))
+_DEFINITION = select(catalog_objects.c.definition).where(_HAS_KEY)
 
 
 class Catalog:
@@ -47,7 +50,7 @@ class Catalog:
     def find(self, family: Family, name: Name) -> Entry | None:
         name = lowered(name)
         with self.database.connect() as connection:
-            stored = connection.scalar(select(catalog_objects.c.definition).where(_is(family, name)))
+            stored = connection.scalar(_DEFINITION, _key(family, name))
         if stored is not None:
             return Entry.from_json(stored)
         return _implied_entry(family, name) if name[-1] in self._implied(family, name[:-1]) else None
@@ -141,7 +144,7 @@ class Catalog:
             if new.name != old.name:
                 self.check_new(family, new.name)
             with self.database.begin() as connection:
-                connection.execute(catalog_objects.delete().where(_is(family, old.name)))
+                connection.execute(catalog_objects.delete().where(_HAS_KEY), _key(family, old.name))
                 connection.execute(catalog_objects.insert().values(_row(new)))
 
     def contents(self, entry: Entry) -> tuple[Entry, ...]:
@@ -164,8 +167,8 @@ class Catalog:
             # Under the lock of `change`, which would otherwise store the entry again.
             with locked(self.home, "catalog"), self.database.begin() as connection:
                 # By now the table may have another name, and another table this one. The folder goes with the row.
-                deletion = catalog_objects.delete().where(_is(entry.family, entry.name))
-                dropped = connection.scalar(deletion.returning(catalog_objects.c.definition))
+                deletion = catalog_objects.delete().where(_HAS_KEY).returning(catalog_objects.c.definition)
+                dropped = connection.scalar(deletion, _key(entry.family, entry.name))
                 if dropped and (entry := Entry.from_json(dropped)).family == Family.TABLE and entry.kind != Kind.VIEW:
                     if purge or not dropped_tables.recovery_hours(parents):
                         table_folders.doom(connection, entry)
@@ -262,11 +265,9 @@ def _implied_entry(family: Family, name: Name) -> Entry:
     return system_table(name) if family == Family.TABLE else Entry(family=family, name=name, created=0)
 
 
-def _is(family: Family, name: Name) -> ColumnElement[bool]:
-    columns = catalog_objects.c
-    return and_(columns.family == family, columns.parent == quoted(name[:-1]), columns.name == name[-1])
+def _key(family: Family, name: Name) -> dict[str, object]:
+    return {"family": family, "parent": quoted(name[:-1]), "name": name[-1]}
 
 
 def _row(entry: Entry) -> dict[str, object]:
-    definition = entry.as_json()
-    return {"family": entry.family, "parent": quoted(entry.name[:-1]), "name": entry.name[-1], "definition": definition}
+    return _key(entry.family, entry.name) | {"definition": entry.as_json()}

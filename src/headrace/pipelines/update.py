@@ -11,7 +11,7 @@ from typing import Any
 
 from pyspark.sql.connect.session import SparkSession
 
-from headrace.errors import HeadraceError, InvalidProject, Problem
+from headrace.errors import HeadraceError, InvalidProject, Problem, in_order
 from headrace.events import Event
 from headrace.events.tasks import TaskWarned
 from headrace.events.updates import UpdateEnded, UpdateStarted
@@ -31,7 +31,6 @@ from headrace.pipelines.registry import Registry, active, registering
 from headrace.pipelines.reporting import log_definitions, table_defined
 from headrace.pipelines.selection import select
 from headrace.pipelines.sketching import sketch
-from headrace.project.load import in_order
 from headrace.project.pipeline import Pipeline, UpdateRequest
 from headrace.query.context import QueryContext
 from headrace.state.locks import locked_if_free

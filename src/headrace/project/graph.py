@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
 
-from headrace.project.job import Task
+if TYPE_CHECKING:  # A pipeline's process needs nothing else of jobs.
+    from headrace.project.job import Task
 
 Graph = Mapping[str, Iterable[str]]
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from headrace.errors import InvalidProject, Place, Problem
+from headrace.errors import InvalidProject, Place, Problem, in_order
 from headrace.home import Home, chosen_root
 from headrace.project.model import Project, Settings
 
@@ -61,16 +61,6 @@ def _reporting_paths(file: Path, problems: list[Problem]) -> Iterator[None]:
         yield
     except OSError as error:
         problems.append(Problem("UNREADABLE_FILE", f"{error.strerror}: {error.filename}", Place(file.name)))
-
-
-def in_order(problems: Iterable[Problem]) -> list[Problem]:
-    """Each problem once, by file and line."""
-
-    def position(problem: Problem) -> tuple[str, int, int]:
-        place = problem.place
-        return (place.file, place.cell or 0, place.line or 0) if place else ("", 0, 0)
-
-    return sorted(dict.fromkeys(problems), key=position)
 
 
 def refuse_errors(problems: Iterable[Problem]) -> None:

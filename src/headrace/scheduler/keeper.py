@@ -7,11 +7,10 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 
-from headrace.errors import HeadraceError, Problem
+from headrace.errors import HeadraceError, Problem, in_order
 from headrace.jobs.descriptions import describe_job, describe_pipeline, scope_of
 from headrace.jobs.namespaces import create_namespaces
 from headrace.project.job import Job
-from headrace.project.load import in_order
 from headrace.project.model import Project
 from headrace.scheduler.edits import fingerprint
 from headrace.scheduler.roster import Roster, read_roster

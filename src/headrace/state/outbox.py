@@ -12,6 +12,9 @@ from headrace.events.runs import Entry
 from headrace.state.runs import append_entries
 from headrace.state.schema.runs import outbox
 
+_OLDEST = select(func.min(outbox.c.id)).group_by(outbox.c.channel, outbox.c.address)
+_FIRST_LETTERS = select(outbox).where(outbox.c.id.in_(_OLDEST))
+
 
 @dataclass(frozen=True)
 class Letter:
@@ -47,9 +50,8 @@ class Outbox:
 
     def first_letters(self) -> list[Letter]:
         """The oldest for each address, so that an endpoint hears of things in order."""
-        oldest = select(func.min(outbox.c.id)).group_by(outbox.c.channel, outbox.c.address)
         with self._database.connect() as connection:
-            rows = connection.execute(select(outbox).where(outbox.c.id.in_(oldest))).mappings()
+            rows = connection.execute(_FIRST_LETTERS).mappings()
             return [Letter(**row) for row in rows]
 
     def claim(self, letter: Letter, until: float) -> bool:
