@@ -100,9 +100,7 @@ assert pydantic.TypeAdapter(int).validate_python("1") == 1
     cold = served.call("run", "script.py", cwd=project, check=True, env={"HEADRACE_DAEMON": "0"})
     cold_packages, *cold_found, cold_variables = json.loads(cold.stdout.splitlines()[0])
     assert found == cold_found and variables == cold_variables | {"HEADRACE_DAEMON": "1"}
-    assert {name for name in set(packages) - set(cold_packages) if not name.startswith("_")} == {"pysail"} - set(
-        cold_packages
-    )
+    assert [name for name in packages if name not in cold_packages and not name.startswith("_")] == []
 
 
 def test_stdin_the_encoding_and_the_exit_status_are_the_commands(served, project):

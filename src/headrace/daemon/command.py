@@ -30,7 +30,10 @@ from headrace.daemon.sockets import peer_pid
 Main = Callable[[list[str]], int]
 
 
-def become_command(connection: socket.socket, context: str, imports: Imports, main: Main) -> NoReturn:
+def become_command(
+    connection: socket.socket, daemon: socket.socket, context: str, imports: Imports, main: Main
+) -> NoReturn:
+    """The daemon sends a byte once it has found the imports current."""
     connection.sendall(b"%d\n" % os.getpid())
     _, descriptors, _, _ = socket.recv_fds(connection, 1, REQUEST_DESCRIPTORS)
     if len(descriptors) != REQUEST_DESCRIPTORS:
@@ -49,6 +52,9 @@ def become_command(connection: socket.socket, context: str, imports: Imports, ma
     _die_with(lifeline)
     _take_process_state(request, folder, caller)
     os.environ.update(imports.variables_set)
+    with daemon:
+        if not daemon.recv(1):
+            os._exit(0)
     _take_streams(standard, request["streams"])
     connection.sendall(STARTED)
     terminal.callers.append(caller)

@@ -30,7 +30,7 @@ _TICK_SECONDS = 1
 
 
 class _Spare(NamedTuple):
-    """A process that was forked ahead, and waits on `line` for a client's connection."""
+    """A process that was forked ahead, and waits on `line` for a client's connection and then for leave to start."""
 
     pid: int
     line: socket.socket
@@ -115,13 +115,16 @@ class Daemon:
             connection.close()
 
     def _start_command(self, connection: socket.socket) -> None:
-        if confinement(os.getpid()) != self._confinement or not self._imports.are_current():
+        if confinement(os.getpid()) != self._confinement:
             self._leave()
         if confinement(peer_pid(connection)) != self._confinement:
             return
         spare, self._spare = self._spare or self._fork(), None
         with spare.line:
             socket.send_fds(spare.line, [b"+"], [connection.fileno()])
+            if not self._imports.are_current():  # Meanwhile the process takes its request.
+                self._leave()
+            spare.line.sendall(b"+")
         self._commands[spare.pid] = connection
         self._served += 1
         os.utime(self._socket_file)
@@ -142,11 +145,10 @@ class Daemon:
             watched = [key.fileobj for key in self._selector.get_map().values()]
             for inherited in (*watched, *self._commands.values(), self._signal_writer, self._folder):
                 inherited.close()  # type: ignore[union-attr]
-            with line:
-                _, descriptors, _, _ = socket.recv_fds(line, 1, 1)
+            _, descriptors, _, _ = socket.recv_fds(line, 1, 1)
             for descriptor in descriptors:  # There is none if the daemon has ended.
                 os.set_inheritable(descriptor, False)
-                become_command(socket.socket(fileno=descriptor), self._context, self._imports, self._main)
+                become_command(socket.socket(fileno=descriptor), line, self._context, self._imports, self._main)
         except ConnectionError:
             pass
         except BaseException:
