@@ -6,7 +6,6 @@ import pytest
 
 from benchmarks.operations.__main__ import main
 
-
 _SOME = ["--rows", "400", "--repeat", "0", "--only", "read_xml", "write_csv", "from_*", "merge"]
 
 

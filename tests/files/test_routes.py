@@ -32,6 +32,7 @@ _CLEAN = {
     "t": ['"2024-01-02T03:04:05"', '"2024-01-02 03:04:05.12Z"', '"2024-07-02T03:04:05.123456-03:30"'],
     "n": ['"2024-01-02 03:04:05.5"'],
     "p1": ['{"k": 1.5, "n": null, "é": 2}', "{}"],
+    "c": ['{"k":[1.5,"é\\n"],"k2":{}}', "[]"],
     "o": ['{"x": 1, "l": [1.5, null]}', "{}", '{"l": []}'],
     'a.b "é"': ['[{"k": "v\\u00e9\\t"}, null]', "[]"],
 }
@@ -55,13 +56,15 @@ _SURPRISES = [
     *["[1,]", "[,1]", "[1 2]", '["x"]', '{"x": 1,}', '{"x": 1, "x": 2}', '{"X": 1}', '{"y": {"z": [1.50]}}', "[1}"],
 ]
 _SCHEMA = """i int, d double, f float, m decimal(12,2), b boolean, s string, day date, t timestamp, n timestamp_ntz,
-    p1 map<string,double>, o struct<x:bigint,l:array<double>>,
+    c string, p1 map<string,double>, o struct<x:bigint,l:array<double>>,
     `a.b "é"` array<struct<k:string>>, _corrupt_record string"""
 _READS = {
     "declared": (Reader.SPARK_READ, {}, _SCHEMA),
     "some declared": (Reader.SPARK_READ, {"mode": "DROPMALFORMED"}, "s string, i bigint, o map<string,string>"),
     "rescuing": (Reader.AUTO_LOADER, {"rescuedDataColumn": "rest", "timeZone": "Europe/Prague"}, _SCHEMA),
+    "objects as text": (Reader.SPARK_READ, {}, "p1 string, o string, c string, d float, f decimal(9,3)"),
     "inferred": (Reader.SPARK_READ, {}, None),
+    "inferred times": (Reader.SPARK_READ, {"inferTimestamp": "true", "primitivesAsString": "true"}, None),
     "read_files": (Reader.READ_FILES, {}, None),
     "strings": (Reader.AUTO_LOADER, {}, None),
 }
@@ -120,7 +123,7 @@ def test_duckdb_reads_json_as_the_exact_decoder_does(how, tmp_path, monkeypatch,
     fast = _outcome(*arguments)
     assert [pair for rows in zip(fast[1], exact[1], strict=True) for pair in zip(*rows, strict=True) if ne(*pair)] == []
     assert fast == exact
-    assert bulk_rows["copy"] and bulk_rows["columns"]
+    assert bulk_rows["columns"] and (bulk_rows["copy"] or how == "inferred times")
 
 
 @pytest.mark.parametrize("reader", [Reader.SPARK_READ, Reader.AUTO_LOADER])
@@ -143,6 +146,16 @@ def test_times_and_decimals_in_any_form_take_the_fast_route(reader, tmp_path, mo
     exact = _outcome(*arguments)
     monkeypatch.setattr(json_files, "BULK_LINES", 1)
     assert _outcome(*arguments) == exact and bulk_rows["columns"]
+
+
+def test_floats_are_rounded_once_and_objects_keep_their_text(tmp_path, monkeypatch, bulk_rows):
+    monkeypatch.setattr(json_files, "BULK_LINES", 1)
+    objects = ['{"a":[1.5,"é\\n"]}', '{"a": 1}', '["\\/"]', "[1.50]", '["\\u00e9"]']
+    floats = ["0.12345678901234567", "16777217.00000000000001"]
+    save_files(tmp_path / "in", "\n".join(f'{{"o":{o},"f":{f}}}' for o in objects for f in floats), "json")
+    _, table, _ = read(Home(tmp_path), Reader.SPARK_READ, "json", [tmp_path / "in"], {}, "o string, f float")
+    assert table["o"].to_pylist()[::2] == objects and bulk_rows["columns"]
+    assert table["f"].to_pylist()[:2] == [0.12345679104328156, 16777218.0]
 
 
 def test_numbers_in_a_string_column_keep_their_digits(tmp_path, bulk_rows):
@@ -215,7 +228,10 @@ def test_parquet_that_already_fits_is_copied(tmp_path, monkeypatch):
     assert read(*arguments, "a long")[1] == pa.table({"a": [1]})
 
 
-@pytest.mark.parametrize("options", [{}, {"escape": '"'}, {"ignoreLeadingWhiteSpace": "true"}, {"escape": ""}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"escape": '"'}, {"ignoreLeadingWhiteSpace": "true"}, {"ignoreTrailingWhiteSpace": "true"}, {"escape": ""}],
+)
 @pytest.mark.parametrize("reader", [Reader.SPARK_READ, Reader.AUTO_LOADER])
 def test_csv_records_are_judged_and_respelled_together_as_one_by_one(reader, options, tmp_path):
     chance, parts = random.Random(0), ['"', '"', '\\"', "\\", ",", ',"', '",', " ", "a", "\n"]
@@ -223,5 +239,5 @@ def test_csv_records_are_judged_and_respelled_together_as_one_by_one(reader, opt
     dialect = Dialect(Settings(Home(tmp_path), reader, Options(reader, options), False, False, "UTC"))
     assert dialect.are_well_formed(records).tolist() == list(map(dialect.is_well_formed, records.to_pylist()))
     together = dialect.parse(records, 1)
-    dialect._escaping = None
+    dialect._escaping, dialect._trimmable = None, r"\b\B"
     assert [columns for _, columns in together] == [columns for _, columns in dialect.parse(records, 1)]

@@ -9,7 +9,7 @@ from headrace.files import Reader
 from headrace.files.options import Options
 from headrace.files.rendering import Scalars
 from headrace.home import Home
-from headrace.sail import ranking
+from headrace.sail import extremes, ranking
 from headrace.sail.kernels import csv_lines
 from headrace.sail.workarounds.in_python import java_double
 from headrace.session import open_session
@@ -70,3 +70,12 @@ def test_doubles_are_parsed_and_printed_to_their_last_digit(spark):
     for (number, (alone, (listed,)), beside_a_map, text, document), in_files in zip(found, printed, strict=True):
         assert number == alone == listed == beside_a_map
         assert java_double(number) == text == in_files and document == f'{{"n":{text}}}'
+
+
+def test_extremes_of_structs_are_the_same_for_many_groups(spark, rows, monkeypatch):
+    query = """SELECT i, s, max(struct(d, o, id)) AS a, min(if(o = 1, NULL, struct(o, d, id))) AS b,
+        max_by(if(o = 2, NULL, struct(id, d, array(o) AS l)), id) AS c, min_by(struct(id, s), nullif(o, 1) * id) AS d
+        FROM t {} GROUP BY i, s ORDER BY i, s"""
+    quick = repr(spark.sql(query.format("")).collect())
+    monkeypatch.setattr(extremes, "for_many_groups", lambda value: value)
+    assert quick == repr(spark.sql(query.format("WHERE id >= 0")).collect())

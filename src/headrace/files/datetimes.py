@@ -263,7 +263,7 @@ class _Parts:
         layouts = (texts if _ONE_DIGIT in regex else layouts_of(texts)).dictionary_encode(null_encoding="encode")
         self._layout = _to_numpy(layouts.indices)
         self._spans = pc.extract_regex_span(layouts.dictionary, regex)
-        self._matched = _to_numpy(self._spans.is_valid())[self._layout]
+        self._matched = np.asarray(self._spans.is_valid(), bool)[self._layout]
         self.is_legacy = self.has("legacy")
 
     def has(self, name: str) -> bool:

@@ -64,7 +64,7 @@ class Rescue:
         self.dropped += parsed.dropped
         count, settings = len(parsed.origins), self._settings
         bad = dict(parsed.malformed)
-        self.with_malformed.update(parsed.origins.file(row).path for row in bad)
+        self.with_malformed.update(parsed.origins.files[at].path for at in np.unique(parsed.origins.owners[list(bad)]))
         if not self._rescuing:
             bad = {row: _misfit(values) for row, values in parsed.leftovers.items()} | bad
         leftovers = parsed.leftovers if self._rescuing else {}
@@ -85,7 +85,8 @@ class Rescue:
         if self._rescued and leftovers:
             with_path = settings.options.flag("filePath.enabled", True)
             paths = [{"_file_path": settings.shown(file)} if with_path else {} for file in parsed.origins.files]
-            texts = {row: compact_json(values | paths[parsed.origins.owners[row]]) for row, values in leftovers.items()}
+            owners = parsed.origins.owners.tolist()
+            texts = {row: compact_json(values | paths[owners[row]]) for row, values in leftovers.items()}
             columns[self._rescued] = _sparse(texts, count)
         return Settled(columns, keep)
 

@@ -9,10 +9,12 @@ import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate, chain
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 from pyspark.sql import types as t
 
@@ -163,6 +165,9 @@ def from_base64(text: str) -> bytes | None:
 
 def compact_json(value: Any) -> str:
     """JSON without spaces, in which numbers keep their digits."""
+    if type(value) is dict and _FLAT.issuperset(map(type, value.values())):
+        with suppress(UnicodeEncodeError, TypeError):
+            return _encode_flat(value).decode()
     if isinstance(value, Number):
         return str(value) if value[-1].isdigit() else f'"{value}"'
     if isinstance(value, dict):
@@ -178,3 +183,5 @@ def _as_text(value: object) -> str:
 
 
 _quoted = json.JSONEncoder(ensure_ascii=False, default=_as_text).encode
+_FLAT = frozenset({str, Number, Whole, bool})
+_encode_flat = msgspec.json.Encoder(enc_hook=lambda number: msgspec.Raw(compact_json(number))).encode

@@ -29,7 +29,7 @@ from headrace.analyzer.types.kinds import CONTAINERS, FLOATING
 from headrace.plans import relations, walk
 from headrace.plans.names import quote
 from headrace.plans.types import relaxed
-from headrace.sail import messages, ranking
+from headrace.sail import extremes, messages, ranking
 from headrace.sail.build import SESSION, cast, unfoldable
 from headrace.sail.lowering import Lowering
 from headrace.sail.messages import name_of
@@ -214,6 +214,7 @@ class Emitter:
             return found.setdefault(aggregate.key, (column_for(aggregate), aggregate))[0].ref
 
         lowered = aggregates.beside_distinct([self._lower(value) for _, value in items])
+        lowered = [extremes.for_many_groups(value) for value in lowered] if keys else lowered
         after = [(column, value.rewritten(extracted)) for (column, _), value in zip(items, lowered, strict=True)]
         grouped = [
             before.column(floats.plus_zero(key.ref)) if isinstance(key.type, FLOATING) else key.ref for key in rows.keys

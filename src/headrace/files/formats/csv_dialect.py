@@ -55,8 +55,11 @@ class Dialect:
         self._plain = f"^{simple}(?:{s}{simple})*$"
         #: Records whose quotes inside quotes need only be doubled, as those that Spark writes.
         field = f"(?:{q}(?:[^{q}{e}]|{e}[^{e}])*{q}|[^{s}{q}\\n\\r]*)"
-        self._escaping = f"^{field}(?:{s}{field})*$" if e and not (self._trim_left or self._trim_right) else None
-        self._padding = [f"(^|{s})[{self._blank}]+"] * self._trim_left + [f"[{self._blank}]+({s}|$)"] * self._trim_right
+        self._escaping = f"^{field}(?:{s}{field})*$" if e else None
+        #: Records in which no quoted value starts or ends with a blank, so that each field can be trimmed once parsed.
+        edge = f"[^{q}{e}{s}{self._blank}]"
+        field = rf"(?:{q}(?:{edge}(?:[^{q}{e}]*{edge})?)?{q}|[^{s}{q}\n\r]*)"
+        self._trimmable = f"^{field}(?:{s}{field})*$"
         escaped = f"(?:[^{q}{e}]++|{e}.)*+" if e else f"[^{q}]*+"
         doubled = f"(?:[^{q}]++|{q}{q})*+"
         bodies = [doubled] if self._escape == self.quote else [escaped, doubled] if self._doubles else [escaped]
@@ -90,7 +93,23 @@ class Dialect:
 
         An empty field is NULL, unless it is quoted.
         """
-        records = self._standard(records)
+        if not (self._trim_left or self._trim_right):
+            return self._parse(self._standard(records), width)
+        is_bare = pc.match_substring_regex(records, self._trimmable) if self.quote else pa.repeat(True, len(records))
+        groups = self._parse(self._respelled_where(records, pc.invert(is_bare)), width)
+        return [
+            (rows, [self._trimmed(column, is_bare if rows is None else is_bare.take(rows)) for column in columns])
+            for rows, columns in groups
+        ]
+
+    def _trimmed(self, fields: pa.Array, where: pa.Array) -> pa.Array:
+        trimmed = pc.ascii_ltrim(fields, self._blank) if self._trim_left else fields
+        trimmed = pc.ascii_rtrim(trimmed, self._blank) if self._trim_right else trimmed
+        if (was_blank := pc.and_(pc.equal(trimmed, ""), pc.not_equal(fields, ""))).true_count:
+            trimmed = pc.if_else(was_blank, None, trimmed)
+        return pc.if_else(where, trimmed, fields) if where.false_count else trimmed
+
+    def _parse(self, records: pa.Array, width: int) -> list[tuple[Indices | None, list[pa.Array]]]:
         with suppress(pa.ArrowInvalid):
             return [(None, self._read(records, width))]
         outside = pc.replace_substring_regex(records, self._quoted, r"\1") if self.quote else records
@@ -102,21 +121,16 @@ class Dialect:
 
     def _standard(self, records: pa.Array) -> pa.Array:
         data = records.buffers()[2].to_pybytes()
-        has_quotes = self.quote and any(special in data for special in (self.quote.encode(), b"\n", b"\r"))
-        if not (has_quotes or self._padding):
+        if not (self.quote and any(special in data for special in (self.quote.encode(), b"\n", b"\r"))):
             return records
-        odd = (
-            pc.invert(pc.match_substring_regex(records, self._plain)) if self.quote else pa.repeat(False, len(records))
-        )
-        if self._padding:
-            quoted = pc.match_substring(records, self.quote) if has_quotes else pa.repeat(False, len(records))
-        for padding in self._padding:
-            odd = pc.or_(odd, pc.and_(quoted, pc.match_substring_regex(records, padding)))
-            records = pc.if_else(quoted, records, pc.replace_substring_regex(records, padding, r"\1"))
+        odd = pc.invert(pc.match_substring_regex(records, self._plain))
         if odd.true_count and self._escaping:
             escapes = pc.and_(odd, pc.match_substring_regex(records, self._escaping))
             doubled = pc.replace_substring(records, self._escape + self.quote, self.quote * 2)
             records, odd = pc.if_else(escapes, doubled, records), pc.and_not(odd, escapes)
+        return self._respelled_where(records, odd)
+
+    def _respelled_where(self, records: pa.Array, odd: pa.Array) -> pa.Array:
         if not odd.true_count:
             return records
         respelled = [self._respelled(record) for record in records.take(rows_where(odd)).to_pylist()]

@@ -21,7 +21,7 @@ from pyspark.sql import types as t
 from headrace.errors import HeadraceError
 from headrace.files import limits
 from headrace.files.formats.json_records import Decoder, JsonTrees, Records, keep_source_text
-from headrace.files.formats.json_shapes import CONVERTED, Shapes, covers, with_quoted_numbers
+from headrace.files.formats.json_shapes import Shapes, covers, in_bulk, with_quoted_numbers
 from headrace.files.lines import Lines, Piece, TextFiles, chunks, rows_where
 from headrace.files.model import OpenEnd, SourceFile
 from headrace.files.opening import is_compressed, is_unchanged
@@ -30,8 +30,6 @@ from headrace.files.schemas import arrow_type, as_struct, common_type, finished,
 from headrace.files.settings import Settings
 from headrace.files.threads import WORKERS, in_order
 from headrace.files.values import TextValues, failed_rows
-from headrace.plans.types import contains_type
-from headrace.sail.workarounds.json_structs import as_text
 
 if TYPE_CHECKING:
     from headrace.files.formats.json_bulk import BulkReader
@@ -63,7 +61,8 @@ class JsonFiles(Format):
         self._typed = not settings.is_loader or settings.infers_types(True)
         iso_times = options.text("dateFormat", "timestampFormat", "timestampNTZFormat") is None
         self._shapes = Shapes(not settings.is_spark, iso_times, settings.zone in ("UTC", "Etc/UTC"))
-        self._text_shapes = Shapes(not settings.is_spark, leaves_text=True)
+        self._converted_shapes = Shapes(not settings.is_spark, is_converted=True)
+        self._type_shapes = Shapes(iso_times=iso_times, inferring=True, only_types=True)
         # With every column a string, only the keys matter, and the lenient shapes find those.
         self._inference_shapes = Shapes(inferring=True) if self._typed else Shapes(compacts=True)
         self._bulk_readers: dict[int, BulkReader] = {}
@@ -180,7 +179,7 @@ class JsonFiles(Format):
         return seen
 
     def _known_shape(self, seen: t.StructType) -> str | None:
-        return self._inference_shapes.line(seen) if self._typed else self._shapes.line(t.StructType(), seen.names)
+        return self._type_shapes.line(seen) if self._typed else self._shapes.line(t.StructType(), seen.names)
 
     def _with_types_of(self, lines: Lines, seen: t.StructType) -> t.StructType:
         if not len(lines.texts):
@@ -225,15 +224,16 @@ class JsonFiles(Format):
     def _parse(self, chunk: Sequence[Piece], schema: t.StructType, scratch: Path) -> Parsed:
         lines = self._lines(chunk)
         is_large = len(lines.texts) >= BULK_LINES or lines.texts.nbytes >= BULK_BYTES
-        shape = self._shape_of(self._text_shapes, schema, lines) if is_large and _suits_bulk(schema) else None
+        shape = self._shape_of(self._converted_shapes, schema, lines) if is_large and _suits_bulk(schema) else None
         if shape is None:
             return self._decode(lines, schema)[0]
         texts = _unwrapped(lines)
         plain = pc.match_substring_regex(texts, f"^{shape}$")
         if plain.false_count > len(texts) // 8:
             texts, plain = with_quoted_numbers(texts, plain, schema, shape)
-        as_texts = as_struct(as_text(schema, CONVERTED))
-        read = self._bulk().columns(texts.filter(plain), as_texts, scratch) if plain.true_count else None
+        read = (
+            self._bulk().columns(texts.filter(plain), as_struct(in_bulk(schema)), scratch) if plain.true_count else None
+        )
         if read is None:
             return self._decode(lines, schema)[0]
         rows, misfits = rows_where(plain), np.zeros(plain.true_count, bool)
@@ -247,10 +247,12 @@ class JsonFiles(Format):
         return interleaved(decoded, others[sources], columns, rows, lines.origins)
 
     def _converted(self, read: pa.Array, kind: t.DataType, misfits: NDArray[np.bool_]) -> pa.Array:
-        """What DuckDB has left as text, as its type. Marks the positions in which any of it does not fit."""
-        if not contains_type(kind, CONVERTED):
+        """What DuckDB has read, as its own type. Marks the positions in which any of it does not fit."""
+        if read.type == (target := arrow_type(kind)):
             return read
-        target = arrow_type(kind)
+        if isinstance(kind, t.FloatType):
+            misfits |= _is_near_two_floats(read.fill_null(0).to_numpy())
+            return read.cast(target)
         if isinstance(kind, t.StructType):
             children = [
                 self._converted(each, f.dataType, misfits) for each, f in zip(read.flatten(), kind, strict=True)
@@ -324,6 +326,12 @@ def _as_lines(file: SourceFile, elements: list[msgspec.Raw]) -> Iterator[Piece]:
 def _unwrapped(lines: Lines) -> pa.Array:
     """An array's elements are standard JSON, in which a line break is only space."""
     return pc.replace_substring(lines.texts, "\n", " ") if lines.origins.unit == _DOCUMENT else lines.texts
+
+
+def _is_near_two_floats(doubles: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Whether the text that gave a double might give another float than the double does."""
+    is_halfway = doubles.view(np.uint64) % 2**29 == 2**28
+    return np.asarray(is_halfway | ((doubles != 0) & (np.abs(doubles) < np.finfo(np.float32).tiny)))
 
 
 def _suits_bulk(kind: t.DataType) -> bool:

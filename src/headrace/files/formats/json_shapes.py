@@ -15,12 +15,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import types as t
 
+from headrace.files.schemas import struct_of
+
 _SPACE = r"[ \t]*"
 _STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 #: Control characters have several spellings, of which a rewritten object must keep ours.
 _PLAIN_STRING = (
     r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u(?:00[2-9a-fA-F]|[0-9a-fA-F][1-9a-fA-F][0-9a-fA-F])[0-9a-fA-F])*"'
 )
+#: One that DuckDB writes again as it was.
+_UNCHANGED_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\bfnrt])*"'
 _REAL = r"-?(?:0|[1-9]\d{0,17})(?:\.\d{1,30}(?:[eE][+-]?\d\d?)?|[eE][+-]?\d\d?)"
 #: At most 15 digits, none of them needless, and not tiny: a double gives back the same text.
 _SHORT_REAL = (
@@ -28,11 +32,13 @@ _SHORT_REAL = (
     r"|[1-9]\d{0,8}\.\d{0,5}[1-9]|[1-9]\d{0,12}\.(?:0|\d?[1-9]))"
 )
 _DAY = r"[12]\d{3}-\d\d-\d\d"
-_MOMENT = rf"{_DAY}[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{{1,6}})?"
+_REAL_DAY = r"[12]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30))"
+_CLOCK = r"[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?"
+_MOMENT = _DAY + _CLOCK
 _OFFSET = r"(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)"
 _DIGITS: dict[type, int] = {t.ByteType: 2, t.ShortType: 4, t.IntegerType: 9, t.LongType: 18}
-CONVERTED = (t.DecimalType, t.DateType, t.TimestampType, t.TimestampNTZType)
-_ANY_DEPTH = 5
+_READ_AS_TEXT = (t.DecimalType, t.DateType, t.TimestampType, t.TimestampNTZType)
+_ANY_DEPTH, _COMPACT_DEPTH = 5, 3
 #: Beyond this, RE2 runs out of memory for its fast automaton.
 _LONGEST = 60_000
 
@@ -46,8 +52,10 @@ class Shapes:
     in_utc: bool = False
     #: For inference, which takes nothing on trust from a parser or a cast that would come later.
     inferring: bool = False
-    #: Whether DuckDB leaves the types `CONVERTED` as text, in whatever form they are written.
-    leaves_text: bool = False
+    #: Whether DuckDB reads the types of `in_bulk`, and what they hold is converted and checked afterwards.
+    is_converted: bool = False
+    #: For inference that asks only whether a line could change the type, and not how DuckDB would read it.
+    only_types: bool = False
 
     def line(self, kind: t.StructType, ignored: Sequence[str] = ()) -> str | None:
         """Unanchored; None for a type that is too large. The `ignored` keys may hold anything."""
@@ -81,9 +89,16 @@ class Shapes:
                 return self._object(kind, {})
             case t.ArrayType():
                 return self._several(r"\[", self._value(kind.elementType), r"\]")
+            case t.StringType() if self.only_types:
+                return f"{_STRING}|{_REAL}|{_integer(38)}|true|false"
+            case t.TimestampType() if self.only_types and self.iso_times:
+                return f'"{_REAL_DAY}{_CLOCK}{_OFFSET}?"'
             case t.StringType():
                 number = f"{_SHORT_REAL}|{_integer(18)}"
-                return f"{_STRING}|{_anything(_PLAIN_STRING, number, _ANY_DEPTH if self.compacts else 0)}"
+                if self.compacts:
+                    return f"{_STRING}|{_anything(_PLAIN_STRING, number)}"
+                depth = _COMPACT_DEPTH * self.is_converted  # Spark gives an object's text as it is written.
+                return f"{_STRING}|{_anything(_UNCHANGED_STRING, number, depth, blanks='')}"
             case t.IntegralType():
                 return _integer(_DIGITS[type(kind)])
             case t.DoubleType():
@@ -96,14 +111,16 @@ class Shapes:
         match kind:
             case t.MapType():
                 return self._several(r"\{", f"{_STRING}{_SPACE}:{_SPACE}{self._value(kind.valueType)}", r"\}")
+            case t.FloatType() if self.is_converted:
+                return self._present(t.DoubleType())
             case t.FloatType():
                 return f"{_SHORT_REAL}|{_integer(7)}"
             case t.DecimalType() if kind.precision > kind.scale:
                 scale = min(kind.scale, 6)
                 whole = _integer(min(kind.precision - kind.scale, 15 - scale))
                 number = rf"(?:{whole})(?:\.\d{{1,{scale}}})?" if scale else whole
-                return f"{number}|{_STRING}" if self.leaves_text else number
-            case _ if self.leaves_text and isinstance(kind, CONVERTED):
+                return f"{number}|{_STRING}" if self.is_converted else number
+            case _ if self.is_converted and isinstance(kind, _READ_AS_TEXT):
                 return _STRING
             case t.DateType() if self.iso_times:
                 return f'"{_DAY}"'
@@ -114,14 +131,32 @@ class Shapes:
         return None
 
 
+def in_bulk(kind: t.DataType) -> t.DataType:
+    """The type that DuckDB reads in its place: text for times and decimals, which have many forms; no floats."""
+    match kind:
+        case t.StructType():
+            return struct_of((field.name, in_bulk(field.dataType)) for field in kind)
+        case t.ArrayType():
+            return t.ArrayType(in_bulk(kind.elementType))
+        case t.MapType():
+            return t.MapType(kind.keyType, in_bulk(kind.valueType))
+        case t.FloatType():
+            return t.DoubleType()
+    return t.StringType() if isinstance(kind, _READ_AS_TEXT) else kind
+
+
 def with_quoted_numbers(
     texts: pa.Array, plain: pa.Array, schema: t.StructType, shape: str
 ) -> tuple[pa.Array, pa.Array]:
-    """Gives more lines the shape: in quotes, a number like 1.10 reaches a string column as it was written.
+    """Gives more lines the shape: in quotes, a number like 1.10 reaches a string or decimal column as it was written.
 
     Only flat records are changed, since there a key can be nothing but a column.
     """
-    keys = [field.name for field in schema if field.dataType == t.StringType() and field.name.isidentifier()]
+    keys = [
+        field.name
+        for field in schema
+        if isinstance(field.dataType, t.StringType | t.DecimalType) and field.name.isidentifier()
+    ]
     if not keys:
         return texts, plain
     quoted = pc.replace_substring_regex(texts, rf"([{{,]{_SPACE}{_keys(keys)})({_REAL})", r'\1"\2"')
@@ -144,12 +179,12 @@ def _integer(digits: int) -> str:
     return rf"0|-?[1-9]\d{{0,{digits - 1}}}"
 
 
-def _anything(string: str, number: str, depth: int = _ANY_DEPTH) -> str:
+def _anything(string: str, number: str, depth: int = _ANY_DEPTH, blanks: str = r" \t") -> str:
     """Balanced brackets around tokens, with no comma before a closing one, which DuckDB alone would accept."""
     value = f"{string}|{number}|true|false|null"
     scalar = rf"{string}|(?:{number}|true|false|null)\b"
     for _ in range(depth):
-        value = rf"{scalar}|[\[{{](?:[ \t,:]*(?:{value}))*{_SPACE}[\]}}]"
+        value = rf"{scalar}|[\[{{](?:[{blanks},:]*(?:{value}))*{_SPACE * bool(blanks)}[\]}}]"
     return value
 
 

@@ -1,4 +1,4 @@
-"""`from_json` for the documents whose doubles Sail would get wrong in their last digit."""
+"""`from_json` where Sail would get a double wrong in its last digit, or pass over a value of the wrong type."""
 
 from __future__ import annotations
 

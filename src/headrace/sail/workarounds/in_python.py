@@ -7,13 +7,14 @@ import re
 from base64 import b64decode
 from datetime import UTC, datetime
 from decimal import ROUND_HALF_UP, Context, Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 _STEP = re.compile(r"\.([^.\[]+)|\['([^'?]+)'\]|\[([0-9]+|\*)\]")
 _EVERY = slice(None)
 _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.DOTALL)
 _REQUOTED = {"\\'": "'", '"': '\\"'}
+_encoded = json.JSONEncoder(ensure_ascii=False).encode
 _BITS = {"byte": 8, "short": 16, "integer": 32, "long": 64}
 _NOT_FINITE = ("NaN", "Infinity", "+Infinity", "-Infinity", "+INF", "-INF")
 
@@ -27,18 +28,21 @@ class _Fraction(float):
 
 def _loaded(document: str, *, single_quotes: bool = True, controls: bool = True, nan: bool = False) -> Any:
     """The first value, whatever follows it, or a ValueError. The keywords say what is let pass beyond JSON."""
+    text = _double_quoted(document) if single_quotes and "'" in document else document
+    try:
+        return _decoder(controls, nan).raw_decode(text.lstrip())[0]
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
 
+
+@cache
+def _decoder(controls: bool, nan: bool) -> json.JSONDecoder:
     def constant(name: str) -> float:
         if not nan:
             raise ValueError(name)
         return float(name)
 
-    text = _double_quoted(document) if single_quotes and "'" in document else document
-    decoder = json.JSONDecoder(strict=not controls, parse_float=_Fraction, parse_constant=constant)
-    try:
-        return decoder.raw_decode(text.lstrip())[0]
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
+    return json.JSONDecoder(strict=not controls, parse_float=_Fraction, parse_constant=constant)
 
 
 def _double_quoted(document: str) -> str:
@@ -79,6 +83,7 @@ def json_at(document: str | None, path: str | None, keeps_gaps: bool) -> str | N
     return _written(found[0] if is_bare else found) if found else None
 
 
+@lru_cache(maxsize=1000)
 def _steps(path: str) -> list[Any] | None:
     if not path.startswith("$") or _STEP.sub("", path[1:]):
         return None
@@ -100,11 +105,13 @@ def _written(value: Any) -> str:
         return "{" + ",".join(f"{_written(key)}:{_written(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ",".join(map(_written, value)) + "]"
-    return java_double(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+    return java_double(value) if isinstance(value, float) else _encoded(value)
 
 
 def java_double(value: float) -> str:
-    if not value or 1e-3 <= abs(value) < 1e7 or not Decimal(value).is_finite():
+    if not value or 1e-3 <= abs(value) < 1e7:
+        return repr(value)
+    if not Decimal(value).is_finite():
         return json.dumps(value)
     digits, _, exponent = f"{Decimal(repr(value)).normalize():E}".partition("E")
     return f"{digits if '.' in digits else digits + '.0'}E{int(exponent)}"

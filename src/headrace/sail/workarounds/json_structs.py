@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -69,14 +70,12 @@ def _from_json(term: Expr) -> Expr:
 
     def parsed(text: Expr) -> Expr:
         exact = in_python("from_json", shape, text, kind.json(), fails_fast, *allowed)
-        if fails_fast or document.is_constant:
+        if document.is_constant:
             return exact
         quick = only_sails("from_json", shape, text, type_sql(shape))
-        if contains_type(kind, FLOATING):
-            arrow = to_arrow_type(relaxed(shape), timezone="UTC")
-            quick = call(
-                "when", call("rlike", text, _LONG_NUMBER), kernel(parsed_documents, shape, text, kind=arrow), quick
-            )
+        if fails_fast or contains_type(kind, FLOATING):
+            strict = kernel(parsed_documents, shape, text, kind=to_arrow_type(relaxed(shape), timezone="UTC"))
+            quick = strict if fails_fast else call("when", call("rlike", text, _LONG_NUMBER), strict, quick)
         elif not contains_type(kind, (t.ArrayType, t.MapType)):
             return call("when", _is_misread(text, kind), exact, quick)
 
@@ -181,7 +180,38 @@ def _to_json(term: Expr) -> Expr:
         raise needs_spark("`to_json` of a container that holds a VARIANT")
     options = options_of(term, 1)
     refuse_options(term, options, "pretty sortKeys writeNonAsciiCharacterAsCodePoint")
-    local_format = options.get("timestampntzformat", _MILLISECONDS["timestampNTZFormat"])
+    by_default = SESSION.get().setting("spark.sql.jsonGenerator.ignoreNullFields") != "false"
+    if is_on(options, "ignoreNullFields", by_default):
+        return _document(term, options)
+
+    def member(value: Expr) -> Expr:
+        """Sail leaves out a field that is NULL, but not an element."""
+        if _has_named_fields(value.type):
+            return call("coalesce", shared(value, members), "null")
+        text = with_nulls(call("array", value))
+        return shared(text, lambda known: call("substring", known, 2, call("-", call("length", known), 2)))
+
+    def members(struct: Expr) -> Expr:
+        assert isinstance(struct.type, t.StructType)
+        names = struct.type.names
+        keys = (f"{',' if at else '{'}{json.dumps(name, ensure_ascii=False)}:" for at, name in enumerate(names))
+        parts = (part for key, name in zip(keys, names, strict=True) for part in (key, member(item(struct, name))))
+        return call("when", call("isnotnull", struct), call("concat", *parts, "}"))
+
+    def with_nulls(value: Expr) -> Expr:
+        text = _document(term.having(value, *term.args[1:]), options)
+        return (
+            in_python("with_nulls", STRING, text, value.type.json())
+            if contains_type(value.type, t.StructType)
+            else text
+        )
+
+    return shared(term.args[0], members) if _has_named_fields(kind) else with_nulls(term.args[0])
+
+
+def _document(term: Expr, options: Mapping[str, str]) -> Expr:
+    """Without the fields that are NULL."""
+    kind, local_format = term.args[0].type, options.get("timestampntzformat", _MILLISECONDS["timestampNTZFormat"])
 
     def exact(value: Expr, own: t.DataType) -> Expr:  # Sail would write a zone after a local time.
         return call("date_format", value, local_format) if own == t.TimestampNTZType() else _exact(value, own)
@@ -190,12 +220,13 @@ def _to_json(term: Expr) -> Expr:
         shared(term.args[0], lambda known: each_part(known, kind, (t.FractionalType, t.TimestampNTZType), exact)),
         *_formats(term, options),
     )
-    if contains_type(kind, t.FractionalType):
-        text = call("replace", call("replace", text, f'"{_BEFORE_DIGITS}', ""), f'{_AFTER_DIGITS}"', "")
-    by_default = SESSION.get().setting("spark.sql.jsonGenerator.ignoreNullFields") != "false"
-    return (
-        text if is_on(options, "ignoreNullFields", by_default) else in_python("with_nulls", STRING, text, kind.json())
-    )
+    if not contains_type(kind, t.FractionalType):
+        return text
+    return call("replace", call("replace", text, f'"{_BEFORE_DIGITS}', ""), f'{_AFTER_DIGITS}"', "")
+
+
+def _has_named_fields(kind: t.DataType) -> bool:
+    return isinstance(kind, t.StructType) and len(set(kind.names)) == len(kind) > 0
 
 
 def _exact(number: Expr, kind: t.DataType) -> Expr:
