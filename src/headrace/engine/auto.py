@@ -167,7 +167,7 @@ class AutoEngine(Engine):
         if needs_rows and contains_type(held, _INTERVALS):
             read = relations.local(self.collect(rows), held)
         elif needs_rows:
-            stack.callback(shutil.rmtree, folder := self._new_folder(), ignore_errors=True)
+            stack.callback(shutil.rmtree, folder := self.new_folder(), ignore_errors=True)
             if files := self.write_parquet(rows, folder, for_table=True):
                 read = relations.source("parquet", map(self.location, files), schema=held)
         return relations.renamed(relations.select(read, map(e.column, stored.names)), schema.names)
@@ -179,7 +179,7 @@ class AutoEngine(Engine):
         with self._syncing:
             address, spark = local_spark_address(), self._spark
             if spark is None or (spark.address, spark.pid) != (address, os.getpid()):
-                spark = self._spark = _SparkSession(Engine("spark", self._new_folder), address)
+                spark = self._spark = _SparkSession(Engine("spark", self.new_folder), address)
             spark.follow(dict(self._settings), self._registrations, self.portable)
             spark.engine.withholds_values = self.withholds_values
             return spark.engine

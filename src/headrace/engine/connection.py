@@ -69,7 +69,7 @@ class Engine:
                 "UNKNOWN_ENGINE", f"'{name}' is not an engine. Use auto, embedded, spark or sc://host:port."
             )
         self.name = name
-        self._new_folder = new_folder
+        self.new_folder = new_folder
         self._settings: dict[str, str] = {}
         self._registrations: dict[tuple[str, str], proto.Command] = {}
         self._memory = memory if name == EMBEDDED else None
@@ -305,7 +305,7 @@ class Engine:
 
     def _check_shared_files(self, is_sail: bool) -> None:
         """A server with a disk of its own would take every write and leave our tables empty."""
-        folder, row = self._new_folder(), Relation(range=proto.Range(end=1, step=1))
+        folder, row = self.new_folder(), Relation(range=proto.Range(end=1, step=1))
         path = _location(folder, is_sail) + "/"
         self.run(proto.Command(write_operation=proto.WriteOperation(input=row, source="parquet", path=path)))
         if not any(folder.rglob("*.parquet")):

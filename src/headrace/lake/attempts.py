@@ -23,7 +23,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from headrace.errors import HeadraceError
-from headrace.lake import log
+from headrace.lake import deletion_vectors, log
 from headrace.lake.data_files import CHANGES_FOLDER, OURS, DataFile
 from headrace.storage.operations import entries, for_each, remove_drafts, remove_tree
 from headrace.storage.paths import AnyPath
@@ -33,6 +33,7 @@ _NOTE = re.compile(r"(retry-)?([0-9]+)-(.+)")
 #: How many versions a retry can choose from. Moving files in a store is slow, so it should be needed only once.
 _RETRY_VERSIONS = 100
 _MOST_MAKINGS = 100
+_SHARED_DIGITS = 20
 #: A store has no file locks, so there a try of this age or less may be that of a live writer in another home.
 _LIVE_SECONDS = 3600
 
@@ -80,12 +81,20 @@ class Attempt:
 
     def new_path(self, tag: str, *, change_data: bool = False) -> str:
         """For a file of the table, relative to its folder. `tag` is that of its layout, if known."""
+        name = "-".join(filter(None, (OURS + self._name, f"{next(self._numbers):05}", tag)))
+        return self._noted(f"{CHANGES_FOLDER}/" * change_data + f"{name}.parquet")
+
+    def new_vectors_name(self) -> uuid.UUID:
+        """For a file of deletion vectors, which Delta names by a UUID. Its first part is that of the try's name."""
+        name = uuid.UUID(f"{self._name[:_SHARED_DIGITS]}{next(self._numbers):0{32 - _SHARED_DIGITS}x}")
+        self._noted(deletion_vectors.file_name(name))
+        return name
+
+    def _noted(self, path: str) -> str:
         if not self._paths:
             self._begin()
             if not isinstance(self._note, Path):
                 self._note.touch()
-        name = "-".join(filter(None, (OURS + self._name, f"{next(self._numbers):05}", tag)))
-        path = f"{CHANGES_FOLDER}/" * change_data + f"{name}.parquet"
         self._paths.append(path)
         return path
 
@@ -173,7 +182,20 @@ def _taken(table: AnyPath, first: int, last: int) -> set[str]:
     """The paths of the files that these versions added, as far as they have been made."""
     made = itertools.takewhile(lambda version: log.commit_stamp(table, version), range(first, last + 1))
     commits = (log.read_commit(table, version) for version in made)
-    return {action["path"] for commit in commits for kind in ("add", "cdc") for action in commit.of_kind(kind)}
+    actions = (action for commit in commits for kind in ("add", "cdc") for action in commit.of_kind(kind))
+    return paths_of(map(DataFile.of_action, actions))
+
+
+def paths_of(files: Iterable[DataFile]) -> set[str]:
+    """With those of their deletion vectors."""
+    return {path for file in files for path in (file.path, file.vector and file.vector.path) if path}
+
+
+def _files_of(table: AnyPath, name: str) -> set[str]:
+    """The paths of what the try of that name has left."""
+    vectors = f"{deletion_vectors.FILE_PREFIX}{name[:8]}-{name[8:12]}-{name[12:16]}-{name[16:_SHARED_DIGITS]}-*"
+    patterns = (("", f"{OURS}{name}-*"), (f"{CHANGES_FOLDER}/", f"{OURS}{name}-*"), ("", vectors))
+    return {folder + file.name for folder, pattern in patterns for file in (table / folder).glob(pattern)}
 
 
 def _sweep(table: AnyPath, is_still_alone: Callable[[], bool]) -> None:
@@ -188,10 +210,7 @@ def _sweep(table: AnyPath, is_still_alone: Callable[[], bool]) -> None:
             if is_free and log.commit_stamp(table, last):
                 # Without its commit, which another program may have pruned, nothing tells which files count.
                 if log.commit_stamp(table, first):
-                    taken = _taken(table, first, last)
-                    for folder in ("", f"{CHANGES_FOLDER}/"):
-                        found = {folder + file.name for file in (table / folder).glob(f"{OURS}{name}-*")}
-                        _remove(table, found - taken)
+                    _remove(table, _files_of(table, name) - _taken(table, first, last))
                 for version in range(first, last + 1):
                     remove_drafts(log.log_folder(table), log.commit_name(version))
                 _discard(note)

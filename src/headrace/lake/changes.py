@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from headrace.errors import unsupported
 from headrace.lake import log
 from headrace.lake.data_files import DataFile
 from headrace.lake.schema_changes import COLUMN_OPERATIONS
@@ -17,7 +17,8 @@ from headrace.storage.paths import AnyPath
 class Change:
     """One commit's effect on the rows: those of `added` came and those of `removed` went.
 
-    Compaction has neither, and nor has renaming, dropping or widening a column.
+    A file whose deletion vector changes is in both. Compaction has neither, and nor has renaming, dropping
+    or widening a column.
     """
 
     version: int
@@ -36,11 +37,29 @@ def changes(table: AnyPath, first: int, last: int) -> list[Change]:
     return for_each(table, lambda version: _change(log.read_commit(table, version)), range(first, last + 1))
 
 
+def narrowed(
+    table: AnyPath, added: Iterable[DataFile], removed: Iterable[DataFile]
+) -> tuple[tuple[DataFile, ...], tuple[DataFile, ...]]:
+    """The same change. Of a file that comes and goes under two deletion vectors, only the rows that differ do."""
+    came, went = list[DataFile](), list(removed)
+    places = {file.path: place for place, file in enumerate(went)}
+    unchanged = set()
+    for new in added:
+        if (place := places.pop(new.path, None)) is None or new.vector == went[place].vector:
+            came.append(new)
+            continue
+        before, after = went[place].deleted(table), new.deleted(table)
+        came += [new.only(before - after, table)] if before - after else []
+        if after - before:
+            went[place] = new.only(after - before, table)
+        else:
+            unchanged.add(place)
+    return tuple(came), tuple(file for place, file in enumerate(went) if place not in unchanged)
+
+
 def _change(commit: log.Commit) -> Change:
     def files(kind: str) -> tuple[DataFile, ...]:
         actions = [action for action in commit.of_kind(kind) if action["dataChange"] or kind == "cdc"]
-        if any(action.get("deletionVector") for action in actions):
-            raise unsupported("following the changes of a Delta table that another program gave deletion vectors")
         return tuple(map(DataFile.of_action, actions))
 
     operation, redefined = commit.info.get("operation", ""), bool(commit.of_kind("metaData"))

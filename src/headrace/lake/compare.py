@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import tempfile
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import duckdb
 import pyarrow.dataset
@@ -13,7 +14,9 @@ from duckdb import ColumnExpression, ConstantExpression, DuckDBPyRelation, Expre
 from pyarrow.fs import LocalFileSystem
 from pyspark.sql.pandas.types import to_arrow_schema
 
+from headrace.lake.column_mapping import mapping_mode
 from headrace.lake.data_files import DataFile
+from headrace.lake.parquet_copies import copy_rows
 from headrace.lake.snapshot import Snapshot
 from headrace.plans.names import lowered
 from headrace.plans.types import relaxed_schema
@@ -56,7 +59,7 @@ def compare_tables(first: Snapshot, second: Snapshot, ignored: Collection[str] =
     ]
     names = [column.name for column in schemas[0] if any(column.name == other.name for other in schemas[1])]
     with tempfile.TemporaryDirectory() as spill, duckdb.connect(config={"temp_directory": spill}) as connection:
-        rows = [_as_text(connection, table, names) for table in (first, second)]
+        rows = [_as_text(connection, table, names, Path(spill)) for table in (first, second)]
         sides = []
         for own, other in ((0, 1), (1, 0)):
             own_rows = rows[own].except_(rows[other])
@@ -81,11 +84,23 @@ def _partition(file: DataFile, schema: pyarrow.Schema) -> pyarrow.dataset.Expres
     return known
 
 
-def _as_text(connection: duckdb.DuckDBPyConnection, table: Snapshot, names: list[str]) -> DuckDBPyRelation:
+def _plain_files(table: Snapshot, folder: Path) -> Iterator[tuple[DataFile, Path]]:
+    """With a copy in the folder for each that has a deletion vector or physical names."""
+    for number, file in enumerate(table.files):
+        if not file.vector and not mapping_mode(table.definition):
+            yield file, on_disk(file.location(table.path))
+        elif copy := copy_rows(file, table.path, table.definition, folder, number):
+            yield copy, folder / copy.path
+
+
+def _as_text(
+    connection: duckdb.DuckDBPyConnection, table: Snapshot, names: list[str], scratch: Path
+) -> DuckDBPyRelation:
     schema = relaxed_schema(table.definition.schema)
-    files = [str(on_disk(file.location(table.path))) for file in table.files]
+    plain = list(_plain_files(table, Path(tempfile.mkdtemp(dir=scratch))))
+    files = [str(place) for _, place in plain]
     stored = to_arrow_schema(schema, timezone="UTC")
-    partitions = [_partition(file, stored) for file in table.files]
+    partitions = [_partition(file, stored) for file, _ in plain]
     dataset = pyarrow.dataset.FileSystemDataset.from_paths(
         files, stored, pyarrow.dataset.ParquetFileFormat(), LocalFileSystem(), partitions
     )

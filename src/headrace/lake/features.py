@@ -1,4 +1,4 @@
-"""Delta's table features: those we can write, and the protocol that a definition needs."""
+"""Delta's table features: those we can read and write, and the protocol that a definition needs."""
 
 from __future__ import annotations
 
@@ -11,18 +11,26 @@ from pyspark.sql import types as t
 from headrace.errors import unsupported
 from headrace.lake import definition as keys
 from headrace.lake.definition import Definition
-from headrace.lake.properties import COLUMN_MAPPING, HONOURED, canonical_key, checked_value
+from headrace.lake.properties import COLUMN_MAPPING, DELETION_VECTORS, HONOURED, canonical_key, checked_value
 from headrace.plans.types import contains_type, filter_metadata
 
-_READER_FEATURES = frozenset({"timestampNtz", "variantType"})
+TYPE_CHANGES = "delta.typeChanges"
+
+_READER_FEATURES = frozenset(
+    {"columnMapping", "deletionVectors", "timestampNtz", "v2Checkpoint", "vacuumProtocolCheck"}
+    | {name + stage for name in ("typeWidening", "variantShredding", "variantType") for stage in ("", "-preview")}
+)
 #: The writer version that implied each feature before tables listed them.
 _LEGACY_VERSIONS = {"appendOnly": 2, "invariants": 2, "checkConstraints": 3, "changeDataFeed": 4, "generatedColumns": 4}
-_WRITABLE = {*_READER_FEATURES, *_LEGACY_VERSIONS, "identityColumns", "allowColumnDefaults", "vacuumProtocolCheck"}
+_WRITABLE = {
+    *(*_READER_FEATURES, *_LEGACY_VERSIONS, "allowColumnDefaults", "checkpointProtection", "clustering"),
+    *("domainMetadata", "identityColumns", "inCommitTimestamp", "materializePartitionColumns", "rowTracking"),
+}
 #: Properties that choose a layout are shown as set but stored under this prefix, since other readers would otherwise
 #: expect that layout.
-_DECLARED = "headrace.declared."
+DECLARED = "headrace.declared."
 #: Properties and column metadata that describe the files of one table, and mean nothing in a copy.
-_PHYSICAL = ("delta.columnMapping.", "delta.rowTracking.", "delta.inCommitTimestamp", "delta.typeChanges")
+_PHYSICAL = ("delta.columnMapping.", "delta.rowTracking.", "delta.inCommitTimestamp", TYPE_CHANGES)
 
 
 @dataclass(frozen=True)
@@ -46,14 +54,15 @@ class Protocol:
 
     def supporting(self, definition: Definition) -> Protocol:
         """This protocol, raised no further than the definition needs."""
-        needed = _needed(definition)
+        needed = frozenset(name for name in _needed(definition) if f"{name}-preview" not in self.features)
         if needed <= self.features:
             return self
         if self.writer < 7 and needed <= _LEGACY_VERSIONS.keys():
             return Protocol(self.reader, max(_LEGACY_VERSIONS[feature] for feature in needed))
-        mapping = {"columnMapping"} if self.reader == 2 and needed & _READER_FEATURES else set()
-        readers = self.reader_features | (needed & _READER_FEATURES) | mapping
-        return Protocol(3 if readers else self.reader, 7, readers, self.features | needed)
+        writers = (self.features | needed) - ({"columnMapping"} if self.reader == 1 else set())
+        if self.reader < 3 and not needed & _READER_FEATURES:
+            return Protocol(self.reader, 7, frozenset(), writers)
+        return Protocol(3, 7, self.reader_features | (writers & _READER_FEATURES), writers)
 
     def action(self) -> dict[str, Any]:
         action: dict[str, Any] = {"minReaderVersion": self.reader, "minWriterVersion": self.writer}
@@ -63,13 +72,13 @@ class Protocol:
             action["writerFeatures"] = sorted(self.writer_features)
         return action
 
-    def foreign_features(self, definition: Definition) -> list[str]:
-        """Those that we can neither write nor read as plain Parquet files."""
-        unused = {"columnMapping"} if definition.properties.get(COLUMN_MAPPING, "none") == "none" else set()
-        return sorted(self.features - _WRITABLE - unused)
+    def check_readable(self) -> None:
+        if self.reader > 3 or self.reader_features - _READER_FEATURES:
+            unknown = ", ".join(sorted(self.reader_features - _READER_FEATURES)) or f"reader version {self.reader}"
+            raise unsupported(f"reading a Delta table that uses {unknown}")
 
-    def check_writable(self, definition: Definition) -> None:
-        if foreign := self.foreign_features(definition):
+    def check_writable(self) -> None:
+        if foreign := [f"writer version {self.writer}"] if self.writer > 7 else sorted(self.features - _WRITABLE):
             way_round = "Copy it into a new table with CREATE TABLE ... AS SELECT."
             raise unsupported(f"changing a Delta table that uses {', '.join(foreign)}", way_round)
 
@@ -82,19 +91,19 @@ def stored_properties(properties: Mapping[str, str | None]) -> dict[str, str | N
             stored[key] = value
             continue
         # Another program, or an earlier release, may have stored the property under one of these.
-        stored |= dict.fromkeys((canonical_key(key), _DECLARED + key))
+        stored |= dict.fromkeys((canonical_key(key), DECLARED + key))
         stored[_stored_key(canonical_key(key))] = None if value is None else checked_value(key, value)
     return stored
 
 
 def _stored_key(key: str) -> str:
     is_layout = key.startswith("delta.") and key not in HONOURED and not key.startswith(keys.CHECK_PREFIX)
-    return _DECLARED + key if is_layout else key
+    return DECLARED + key if is_layout else key
 
 
 def property_of(definition: Definition, key: str) -> str:
     """In lower case, whether the log keeps it under its own name or as declared. Empty if it is not set."""
-    names = (key.lower(), _DECLARED + key.lower())
+    names = (key.lower(), DECLARED + key.lower())
     return next((value.lower() for name, value in definition.properties.items() if name.lower() in names), "")
 
 
@@ -113,7 +122,7 @@ def as_copied(definition: Definition) -> Definition:
 
 def shown_properties(definition: Definition) -> dict[str, str]:
     """The inverse of `stored_properties`, without our own bookkeeping."""
-    shown = {key.removeprefix(_DECLARED): value for key, value in definition.properties.items()}
+    shown = {key.removeprefix(DECLARED): value for key, value in definition.properties.items()}
     return {key: shown[key] for key in sorted(shown) if not key.startswith("headrace.")}
 
 
@@ -123,6 +132,7 @@ def _needed(definition: Definition) -> frozenset[str]:
         "invariants": bool(definition.invariants),
         "checkConstraints": bool(definition.checks),
         "changeDataFeed": definition.is_on(keys.CHANGE_FEED),
+        "deletionVectors": definition.is_on(DELETION_VECTORS),
         "generatedColumns": keys.GENERATED in metadata,
         "identityColumns": keys.IDENTITY_START in metadata,
         "allowColumnDefaults": keys.DEFAULT in metadata,

@@ -132,8 +132,14 @@ def _layout(footer: pq.FileMetaData) -> Layout:
     """Sail goes by the Arrow schema that a writer may note, and by the names inside a map, which pyarrow hides."""
     noted = (footer.metadata or {}).get(_ARROW_SCHEMA, b"")
     schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(noted))) if noted else footer.schema.to_arrow_schema()
-    texts = ((field, str(field.type)) for field in schema)
-    return {field.name: _Column(field.type, f"{text} {_digest(noted) * ('map<' in text)}") for field, text in texts}
+
+    def spelled(field: pa.Field) -> str:
+        if "map<" not in (text := str(field.type)):
+            return f"{text} "
+        paths = [leaf.path for leaf in footer.schema if leaf.path.startswith(f"{field.name}.")]
+        return f"{text} {_digest(noted)} {paths}"
+
+    return {field.name: _Column(field.type, spelled(field)) for field in schema}
 
 
 def _digest(contents: bytes) -> str:

@@ -61,7 +61,8 @@ def read_commit(table: AnyPath, version: int) -> Commit:
     except FileNotFoundError:
         raise HeadraceError("DELTA_VERSION_NOT_FOUND", f"The table's log no longer has version {version}.") from None
     info: Action = next((action["commitInfo"] for action in actions if "commitInfo" in action), {})
-    return Commit(version, info.get("timestamp") or file.stat().st_mtime_ns // 10**6, info, actions)
+    moment = info.get("inCommitTimestamp") or info.get("timestamp")
+    return Commit(version, moment or file.stat().st_mtime_ns // 10**6, info, actions)
 
 
 def check_conditional_writes(table: AnyPath) -> None:

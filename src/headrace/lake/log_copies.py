@@ -17,13 +17,6 @@ from headrace.storage.paths import AnyPath, StorePath
 _LAST_CHECKPOINT = "_last_checkpoint"
 
 
-def copy_log(table: StorePath, version: int) -> Path:
-    """A table's folder with just the part of the log that this version is read from."""
-    files = [file for file in _needed(table, version) if isinstance(file, StorePath)]
-    sidecars = (table / log_folder(table).name / SIDECARS).files()
-    return mirror(table, [*files, *sidecars], private_folder(table.store))
-
-
 def write_checkpoint(table: AnyPath, version: int) -> None:
     """`deltalake` syncs nothing. In the log itself, a power cut could leave a checkpoint that fails all reads."""
     from deltalake import DeltaTable
@@ -41,7 +34,7 @@ def write_checkpoint(table: AnyPath, version: int) -> None:
 @contextmanager
 def _copy_of_log(table: AnyPath, version: int) -> Iterator[Path]:
     if isinstance(table, StorePath):
-        copy = copy_log(table, version)
+        copy = _copy_from_store(table, version)
         try:
             yield copy
         finally:
@@ -53,6 +46,13 @@ def _copy_of_log(table: AnyPath, version: int) -> Iterator[Path]:
         for file in (*_needed(table, version), *folder.glob(SIDECARS)):
             (links / file.name).symlink_to(folder / file.name)
         yield links.parent
+
+
+def _copy_from_store(table: StorePath, version: int) -> Path:
+    """A table's folder with just the part of the log that this version is read from."""
+    files = [file for file in _needed(table, version) if isinstance(file, StorePath)]
+    sidecars = (table / log_folder(table).name / SIDECARS).files()
+    return mirror(table, [*files, *sidecars], private_folder(table.store))
 
 
 def _needed(table: AnyPath, version: int) -> list[AnyPath]:

@@ -10,12 +10,13 @@ from headrace.errors import HeadraceError, did_you_mean
 from headrace.lake.definition import APPEND_ONLY, CHANGE_FEED, CHECK_PREFIX
 
 COLUMN_MAPPING = "delta.columnMapping.mode"
+MAX_COLUMN_ID = "delta.columnMapping.maxColumnId"
+DELETION_VECTORS = "delta.enableDeletionVectors"
 ISOLATION_LEVEL = "delta.isolationLevel"
 RETENTION = "delta.deletedFileRetentionDuration"
 #: The session's settings under this prefix are properties of the tables that it makes.
 DEFAULTS_PREFIX = "spark.databricks.delta.properties.defaults."
 
-_MAX_COLUMN_ID = "delta.columnMapping.maxColumnId"
 _FEATURE_PREFIX = "delta.feature."
 _UNIT_SECONDS = {
     "microsecond": 1e-6,
@@ -68,6 +69,7 @@ _FORMATS = _matching("iceberg, hudi or both", r"((iceberg|hudi)(,(iceberg|hudi))
 HONOURED = {
     APPEND_ONLY: _FLAG,
     CHANGE_FEED: _FLAG,
+    DELETION_VECTORS: _FLAG,
     RETENTION: _INTERVAL,
     "delta.checkpointInterval": _POSITIVE,
     "delta.logRetentionDuration": _INTERVAL,
@@ -75,7 +77,7 @@ HONOURED = {
 _KNOWN = HONOURED | {
     COLUMN_MAPPING: _one_of("none", "name", "id"),
     ISOLATION_LEVEL: _one_of("Serializable", "WriteSerializable"),
-    _MAX_COLUMN_ID: _COUNT,
+    MAX_COLUMN_ID: _COUNT,
     "delta.autoOptimize": _FLAG,
     "delta.autoOptimize.autoCompact": _one_of("true", "false", "auto", "legacy"),
     "delta.autoOptimize.optimizeWrite": _FLAG,
@@ -89,7 +91,6 @@ _KNOWN = HONOURED | {
     "delta.dataSkippingStatsColumns": _TEXT,
     "delta.dataSkippingStringPrefixLength": _COUNT,
     "delta.dropFeatureTruncateHistory.retentionDuration": _INTERVAL,
-    "delta.enableDeletionVectors": _FLAG,
     "delta.enableExpiredLogCleanup": _FLAG,
     "delta.enableFullRetentionRollback": _FLAG,
     "delta.enableIcebergCompatV1": _FLAG,
@@ -141,7 +142,7 @@ def checked_value(key: str, value: str) -> str:
     if values is None:
         message = f"'{key}' is not a Delta table property.{did_you_mean(key, list(_KNOWN))}"
         raise HeadraceError("DELTA_UNKNOWN_CONFIGURATION", message, {"config": key})
-    if canonical_key(key) == _MAX_COLUMN_ID:
+    if canonical_key(key) == MAX_COLUMN_ID:
         message = f"Delta keeps {key} itself, so it cannot be set. Leave it out."
         raise HeadraceError("DELTA_CANNOT_MODIFY_TABLE_PROPERTY", message, {"prop": key})
     if (stored := values.stored(value)) is None:

@@ -15,10 +15,9 @@ from headrace.errors import HeadraceError
 from headrace.lake import log
 from headrace.lake.data_files import DataFile
 from headrace.lake.features import Protocol
-from headrace.lake.log_copies import copy_log
+from headrace.lake.foreign_features import with_clustering
 from headrace.lake.replay import LogState
 from headrace.lake.skipping import FileIndex
-from headrace.storage.copies import mirror
 from headrace.storage.durability import note_read
 from headrace.storage.paths import AnyPath, StorePath
 
@@ -38,11 +37,13 @@ class Snapshot:
         self.path = path
         self._state = state = state or LogState.read(path, version)
         note_read(log.log_folder(path))
-        self.version, self.definition, self.domains = state.version, state.definition, state.domains
+        self.protocol = Protocol.of_action(state.protocol)
+        self.protocol.check_readable()
+        self.version, self.domains = state.version, state.domains
+        self.definition = with_clustering(state.definition, state.domains)
         #: Changes when the table is dropped and made again, not when it is replaced.
         self.id = str(state.metadata["id"])
         self.created: int = state.metadata.get("createdTime") or 0
-        self.protocol = Protocol.of_action(state.protocol)
 
     @cached_property
     def files(self) -> tuple[DataFile, ...]:
@@ -73,15 +74,6 @@ class Snapshot:
         known = [version for version in log.versions(self.path) if version <= self.version]
         count = bisect_right(known, moment, key=lambda version: log.read_commit(self.path, version).timestamp)
         return known[count - 1] if count else None
-
-    @cached_property
-    def local_folder(self) -> Path:
-        """Where an engine can read this version as a Delta table, for as long as this process lives."""
-        if isinstance(self.path, Path):
-            return self.path
-        rows = {file.location(self.path) for file in self.files}
-        wanted = [file for file in self.path.files() if file in rows or file.name.startswith("deletion_vector_")]
-        return mirror(self.path, wanted, copy_log(self.path, self.version))
 
     def _caught_up(self, stamp: log.Stamp) -> tuple[Snapshot, log.Stamp | None] | None:
         """The latest version and its stamp, unless the table was replaced since or has moved far on.

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from headrace.errors import HeadraceError
 from headrace.faults import fault_point
-from headrace.lake import log
+from headrace.lake import foreign_features, log
 from headrace.lake.attempts import announce, may_yet_land, withdraw
 from headrace.lake.column_names import check_column_names
 from headrace.lake.conflicts import CANCEL, conflict_with
@@ -54,6 +54,8 @@ class Transaction:
         self._definition = snapshot.definition if snapshot else None
         self._markers: dict[str, int] = {}
         self._is_announced = False
+        #: The configuration of the row tracking domain, as of the commit before this one.
+        self._row_ids = snapshot.domains.get(foreign_features.ROW_TRACKING) if snapshot else None
 
     @property
     def definition(self) -> Definition:
@@ -66,6 +68,12 @@ class Transaction:
         """Those of the version that this transaction started from. To ask for them is to read the table."""
         self.has_read = True
         return self.snapshot.files if self.snapshot else ()
+
+    @property
+    def written(self) -> list[DataFile]:
+        """The added files, without those that only get another deletion vector."""
+        removed = {file.path for file in self.removed}
+        return [file for file in self.added if file.path not in removed]
 
     @property
     def is_defined(self) -> bool:
@@ -82,6 +90,8 @@ class Transaction:
     def define(self, definition: Definition) -> None:
         if self.default_properties:
             definition = definition.with_properties({**self.default_properties, **definition.properties})
+        if self.snapshot:
+            definition = foreign_features.carried_over(definition, self.definition, self.snapshot.protocol)
         definition.check()
         if not self.takes_any_names:
             check_column_names(definition, self.snapshot.definition if self.snapshot else None)
@@ -106,8 +116,9 @@ class Transaction:
 
     def sizes(self) -> dict[str, int]:
         """Of what it adds, as the history shows them."""
-        size = sum(file.size for file in self.added)
-        return {"numFiles": len(self.added), "numOutputRows": self.rows_in(self.added), "numOutputBytes": size}
+        written = self.written
+        size = sum(file.size for file in written)
+        return {"numFiles": len(written), "numOutputRows": self.rows_in(written), "numOutputBytes": size}
 
     def announce(self) -> None:
         """Has the lock's next holder settle a commit with markers. If the lock can be lost: before its last check."""
@@ -130,7 +141,7 @@ class Transaction:
         With `before_retry`, a commit that another program has overtaken tries the next version, unless they conflict.
         """
         if self.snapshot:
-            self.snapshot.protocol.check_writable(self.snapshot.definition)
+            self.snapshot.protocol.check_writable()
         if self.removed and data_change and self.snapshot and self.snapshot.definition.is_on(APPEND_ONLY):
             message = f"The table has {APPEND_ONLY} set, so its rows cannot be changed or removed."
             raise HeadraceError("DELTA_CANNOT_MODIFY_APPEND_ONLY", message)
@@ -175,8 +186,15 @@ class Transaction:
         now = time.time_ns() // 10**6
         if self.snapshot:
             now = max(now, log.read_commit(self.path, self.version - 1).milliseconds + 1)
-        header = {"commitInfo": {"timestamp": now, **details}}
-        actions = [header, *self._table_actions(now), *self._file_actions(now, data_change)]
+        info, added, domains = {"timestamp": now, **details}, self.added, list[Action]()
+        if self.definition.is_on(foreign_features.IN_COMMIT_TIMESTAMPS):
+            info["inCommitTimestamp"] = now
+        if self.snapshot and foreign_features.tracks_rows(self.definition, self.snapshot.protocol):
+            added, domains = foreign_features.with_row_ids(added, self.path, self.version, self._row_ids)
+            # A row that is written again gets a new id, and readers who follow ids are told so.
+            info["tags"] = {"delta.rowTracking.preserved": str(not (self.removed and self.written)).lower()}
+        actions = [{"commitInfo": info}, *self._table_actions(now), *domains]
+        actions += self._file_actions(added, now, data_change)
         if isinstance(self.path, StorePath):  # A request to a store can outlive its writer.
             self.announce()
         self.may_have_landed = True
@@ -187,13 +205,16 @@ class Transaction:
         self._withdraw()
         while log.commit_stamp(self.path, self.version):
             if conflict := conflict_with(
-                log.read_commit(self.path, self.version),
+                winner := log.read_commit(self.path, self.version),
                 writers=self._markers,
                 has_read=self.has_read or bool(self.removed),
                 only_compacts=not (data_change or self._is_redefined),
                 is_serializable=self._is_serializable,
             ):
                 raise log.overtaken(self.version, conflict)
+            for domain in winner.of_kind("domainMetadata"):
+                if domain["domain"] == foreign_features.ROW_TRACKING:
+                    self._row_ids = domain["configuration"]
             self.version += 1
 
     def _withdraw(self) -> None:
@@ -207,6 +228,9 @@ class Transaction:
         if not old or protocol != old.protocol:
             yield {"protocol": protocol.action()}
         if not old or definition != old.definition:
+            if "clustering" in protocol.features:
+                yield foreign_features.clustering_domain(definition)
+                definition = definition.clustered(())
             metadata = {
                 "id": old.id if old else str(uuid.uuid4()),
                 "description": definition.comment,
@@ -220,16 +244,18 @@ class Transaction:
         for writer, number in self._markers.items():
             yield {"txn": {"appId": writer, "version": number, "lastUpdated": now}}
 
-    def _file_actions(self, now: int, data_change: bool) -> Iterator[Action]:
+    def _file_actions(self, added: Iterable[DataFile], now: int, data_change: bool) -> Iterator[Action]:
         def described(file: DataFile, changes_data: bool) -> dict[str, object]:
-            partition = dict(file.partition)
-            return {"path": file.path, "size": file.size, "partitionValues": partition, "dataChange": changes_data}
+            found = {"path": file.path, "size": file.size, "partitionValues": dict(file.partition), **file.carried}
+            vector = {"deletionVector": file.vector.descriptor(), "stats": file.stats} if file.vector else {}
+            return {**found, "dataChange": changes_data, **vector}
 
         for file in self.removed:
-            yield {"remove": {**described(file, data_change), "deletionTimestamp": now, "extendedFileMetadata": True}}
-        for file in self.added:
+            (action := described(file, data_change)).pop("clusteringProvider", None)
+            yield {"remove": {**action, "deletionTimestamp": now, "extendedFileMetadata": True}}
+        for file in added:
             stats = {"stats": file.stats} if file.stats else {}
-            yield {"add": {**described(file, data_change), "modificationTime": now, **stats}}
+            yield {"add": {**described(file, data_change), "modificationTime": file.modified or now, **stats}}
         for file in self.change_files:
             yield {"cdc": described(file, False)}
 

@@ -6,6 +6,7 @@ import time
 
 from headrace.lake import log
 from headrace.lake.data_files import CHANGES_FOLDER, DataFile
+from headrace.lake.deletion_vectors import FILE_PREFIX
 from headrace.lake.properties import RETENTION, checked_value, interval_seconds
 from headrace.lake.snapshot import Snapshot
 from headrace.storage.paths import AnyPath, parts_below
@@ -17,16 +18,18 @@ def retention_hours(snapshot: Snapshot) -> float:
 
 
 def expired_files(snapshot: Snapshot, hours: float) -> list[AnyPath]:
-    """Parquet files that the latest version lacks and that were last written or removed over `hours` ago."""
+    """Files of rows or deletion vectors that the latest version lacks, last written or removed over `hours` ago."""
     table, limit = snapshot.path, time.time() - hours * 3600
-    needed = {file.location(table) for file in snapshot.files}
+    kept = list(snapshot.files)
     for version in reversed(log.versions(table)):
         commit = log.read_commit(table, version)
         if hours and commit.timestamp.timestamp() > limit:
-            needed |= {DataFile(action["path"]).location(table) for action in commit.of_kind("remove")}
+            kept += map(DataFile.of_action, commit.of_kind("remove"))
         else:
             break
-    found: list[AnyPath] = [path for path in table.rglob("*.parquet") if path not in needed]
+    needed = {place for file in kept for place in (file.location(table), file.vector_location(table))}
+    patterns = ("*.parquet", f"{FILE_PREFIX}*.bin")
+    found: list[AnyPath] = [path for pattern in patterns for path in table.rglob(pattern) if path not in needed]
     found = [path for path in found if not _is_hidden(parts_below(path, table)) and path.stat().st_mtime <= limit]
     return sorted(found, key=str)
 

@@ -47,7 +47,7 @@ def constants_in(conditions: Sequence[Expr], time_zone: str) -> list[Expr]:
     """Those that only an engine can compute."""
 
     def found(value: Expr) -> Iterator[Expr]:
-        if value.op in ("and", "or", "not"):
+        if value.op in ("and", "or", "not", "coalesce"):
             yield from (constant for arg in value.args for constant in found(arg))
         elif value.op in (*_MIRRORED, "in", "startswith") and any(_bare(arg).op == "column" for arg in value.args):
             yield from (arg for arg in value.args if arg.is_constant and _plain_value(arg, time_zone) is _UNKNOWN)
@@ -71,11 +71,27 @@ class FileConditions:
             return self.of(args[0], not holds)
         if op in ("and", "or"):
             return (all_of if (op == "and") == holds else any_of)([self.of(arg, holds) for arg in args])
+        if op == "coalesce" and len(args) == 2 and args[1].op == "literal" and args[1].value is False:
+            return self.of(args[0]) if holds else any_of([self.of(args[0], False), self._null(args[0])])
         try:
             return self._simple(condition, holds)
         except _Unreadable:
             self.is_exact = False
             return ANY_ROW
+
+    def _null(self, condition: Expr) -> Condition:
+        """Every row for which the condition is NULL meets the result."""
+        op, args = condition.op, condition.args
+        if op in ("and", "or", "not"):
+            return any_of(map(self._null, args))
+        if op in ("isnull", "isnotnull", "<=>"):
+            return NO_ROW
+        with suppress(_Unreadable):
+            operands = [arg for arg in args if not arg.is_constant] if op in (*_MIRRORED, "in") else [condition]
+            if len(operands) == 1 and all(self._value(arg) is not None for arg in args if arg.is_constant):
+                return IsNull(self._column(operands[0])[0])
+        self.is_exact = False
+        return ANY_ROW
 
     def _simple(self, condition: Expr, holds: bool) -> Condition:
         op, args = condition.op, condition.args

@@ -22,8 +22,8 @@ _MOST_FILES = 1000
 
 def rows_with_metadata(engine: Engine, table: AnyPath, definition: Definition, files: Sequence[DataFile]) -> Relation:
     """Each file takes a scan of its own."""
-    if len(files) > _MOST_FILES or any(file.vector for file in files):
-        raise unsupported(f"`_metadata` of over {_MOST_FILES:,} files of a table, or with deletion vectors")
+    if len(files) > _MOST_FILES:
+        raise unsupported(f"`_metadata` of over {_MOST_FILES:,} files of a table")
     reads = []
     for file, place in present(table, files).items():
         modified = e.call("timestamp_millis", e.literal(int(place.stat().st_mtime * 1000)))

@@ -20,7 +20,7 @@ from headrace.lake.snapshot import Snapshot
 from headrace.plans import relations
 from headrace.plans.types import relaxed_schema
 from headrace.query.binding.metadata_columns import METADATA_COLUMN
-from headrace.query.scans import file_rows, version_rows, with_char_types
+from headrace.query.scans import file_rows, with_char_types
 from headrace.query.table_files import rows_with_metadata
 from headrace.storage.paths import AnyPath, StorePath
 
@@ -59,8 +59,6 @@ def table_scan(read: TableRead, columns: o.Columns) -> o.Operator:
 
 def table_read(engine: Engine, snapshot: Snapshot, *, with_metadata: bool = False) -> Relation:
     """The resolved rows of a version."""
-    if snapshot.protocol.foreign_features(snapshot.definition) and not with_metadata:
-        return version_rows(engine, snapshot)
     path, schema = snapshot.path, snapshot.definition.schema
     if not snapshot.files:
         return TableRead(path, snapshot.index, with_metadata=with_metadata).rows(engine, ())

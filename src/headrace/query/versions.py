@@ -10,7 +10,7 @@ from pyspark.sql.connect.proto import Relation
 
 from headrace.errors import HeadraceError
 from headrace.lake import log
-from headrace.lake.changes import Change, changes
+from headrace.lake.changes import Change, changes, narrowed
 from headrace.lake.data_files import DataFile
 from headrace.lake.definition import CHANGE_COLUMNS, CHANGE_FEED
 from headrace.lake.features import has_column_mapping
@@ -133,8 +133,9 @@ def changed_rows(context: QueryContext, table: Snapshot, commits: list[Change]) 
 
     parts = []
     for commit in commits:
-        kinds: dict[str | None, tuple[DataFile, ...]] = (
-            {None: commit.change_files} if commit.change_files else {"delete": commit.removed, "insert": commit.added}
-        )
+        kinds: dict[str | None, tuple[DataFile, ...]] = {None: commit.change_files}
+        if not commit.change_files:
+            added, removed = narrowed(table.path, commit.added, commit.removed)
+            kinds = {"delete": removed, "insert": added}
         parts += [stamped(files, change, commit) for change, files in kinds.items() if files]
     return marks.resolved(relations.union(parts or [stamped((), None, None)]))

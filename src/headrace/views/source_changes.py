@@ -12,7 +12,7 @@ from pyspark.sql.types import StructType
 
 from headrace.errors import HeadraceError
 from headrace.lake import log
-from headrace.lake.changes import Change, changes
+from headrace.lake.changes import Change, changes, narrowed
 from headrace.lake.data_files import DataFile
 from headrace.lake.snapshot import Snapshot
 from headrace.plans.types import relaxed_schema
@@ -88,9 +88,6 @@ def _change(shown: str, snapshot: Snapshot, since: int, commits: list[Change]) -
     came, went = _balance(commits)
     if not came and not went:
         return SourceChange(size=lambda: rows(snapshot.files))
-    if foreign := snapshot.protocol.foreign_features(snapshot.definition):
-        detail = f"{shown} uses {', '.join(foreign)}, so its files do not tell its changes."
-        raise Obstacle(detail, Reason.CDF_UNAVAILABLE)
     if snapshot.definition.partition_by and not all(file.partition or file.holds_partition_columns for file in went):
         raise Obstacle(f"The log of {shown} does not say which partitions lost rows.", Reason.CDF_UNAVAILABLE)
     if not _are_there(snapshot, (*came, *went)):
@@ -105,6 +102,7 @@ def _change(shown: str, snapshot: Snapshot, since: int, commits: list[Change]) -
     added, removed = _balance([commit for commit in commits if not commit.change_files])
     if not _are_there(snapshot, (*feed, *added, *removed)):
         added, removed, feed = came, went, ()
+    added, removed = narrowed(snapshot.path, added, removed)
     lost = min(rows(went), sum(_rows_lost(snapshot, commit, rows(went)) for commit in commits if commit.removed))
     growth = rows(came) - rows(went)
     return SourceChange(added, removed, feed, lambda: rows(snapshot.files), growth, lost, cache(former_files))
@@ -120,7 +118,8 @@ def _balance(commits: Iterable[Change]) -> tuple[tuple[DataFile, ...], tuple[Dat
 
 
 def _are_there(snapshot: Snapshot, files: Iterable[DataFile]) -> bool:
-    return all(file.location(snapshot.path).exists() for file in files)
+    places = (place for file in files for place in (file.location(snapshot.path), file.vector_location(snapshot.path)))
+    return all(place.exists() for place in places if place)
 
 
 def _columns(snapshot: Snapshot, commit: Change) -> Iterator[str]:

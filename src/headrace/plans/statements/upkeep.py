@@ -26,6 +26,7 @@ class Vacuum(Statement, frozen=True):
 
 class Purge(Statement, frozen=True):
     name: Name
+    where: exp.Expr | None = None
 
 
 class Restore(Statement, frozen=True):
@@ -77,11 +78,10 @@ def _analyze(cursor: Cursor) -> Statement:
 
 def _reorganise(cursor: Cursor) -> Statement:
     name = cursor.name()
-    if cursor.accept("WHERE"):
-        cursor.value()
+    where = cursor.value() if cursor.accept("WHERE") else None
     if not cursor.accept("APPLY ( PURGE )"):
         raise unsupported("REORG TABLE other than APPLY (PURGE)")
-    return Purge(name)
+    return Purge(name, where)
 
 
 def _cache(cursor: Cursor) -> Statement:

@@ -40,6 +40,8 @@ def carry_metadata(relation: Relation, context: QueryContext) -> None:
 
 def _carry(node: Relation, context: QueryContext, wanted: bool) -> bool:
     """Whether the node's rows have our column, which they can only when it is `wanted` above."""
+    if marks.is_prepared(node):  # A `_metadata` in it is the engine's own.
+        return False
     kind = node.WhichOneof("rel_type")
     if kind == "read":
         if is_asked := wanted and not marks.is_resolved(node) and _has_files(node.read, context):

@@ -27,16 +27,23 @@ _BITS = 8
 #: Files are merged with others of about their size, so a row is rewritten only a few times however the table grows.
 _SMALLEST_TIER_BYTES, _FILES_PER_TIER = 256 << 10, 16
 _SMALL_BYTES = 4 << 20
+#: Delta's default for `optimize.maxDeletedRowsRatio`.
+_MOST_DELETED = 0.05
 _AUTO_COMPACT = "delta.autoOptimize.autoCompact"
 
 
 def compact(write: TableWrite, files: Iterable[DataFile], zorder_by: Sequence[str] = ()) -> None:
     """Adds the change to the write's transaction, which is to be committed with `data_change=False`."""
     for group in _groups(files, whole_partitions=bool(zorder_by)):
-        rows = _in_z_order(write.rows(group), zorder_by, write) if zorder_by else write.rows(group)
-        single = Relation(repartition=proto.Repartition(input=rows, num_partitions=1, shuffle=False))
-        write.transaction.add(write.write_files(rows) if zorder_by else write.write_files(single, together=True))
-        write.transaction.remove(group)
+        rewrite(write, group, zorder_by)
+
+
+def rewrite(write: TableWrite, files: Sequence[DataFile], zorder_by: Sequence[str] = ()) -> None:
+    """As `compact`, for files of one partition that belong together."""
+    rows = _in_z_order(write.rows(files), zorder_by, write) if zorder_by else write.rows(files)
+    single = Relation(repartition=proto.Repartition(input=rows, num_partitions=1, shuffle=False))
+    write.transaction.add(write.write_files(rows) if zorder_by else write.write_files(single, together=True))
+    write.transaction.remove(files)
 
 
 def compact_if_due(write: TableWrite) -> None:
@@ -74,14 +81,21 @@ def _groups(files: Iterable[DataFile], *, whole_partitions: bool) -> Iterator[li
     for file in files:
         key = frozenset(file.partition.items())
         if not whole_partitions:
-            if file.size > TARGET_BYTES // 2:
+            if file.size > TARGET_BYTES // 2 and not _is_worn(file):
                 continue
             if sizes[key] + file.size > TARGET_BYTES:
                 partitions[key].append([])
                 sizes[key] = 0
         partitions[key][-1].append(file)
         sizes[key] += file.size
-    return (group for groups in partitions.values() for group in groups if len(group) > 1 or whole_partitions)
+    found = (group for groups in partitions.values() for group in groups)
+    return (group for group in found if len(group) > 1 or whole_partitions or any(map(_is_worn, group)))
+
+
+def _is_worn(file: DataFile) -> bool:
+    """Whether enough of its rows are deleted to write it again for that alone."""
+    deleted = file.vector.cardinality if file.vector else 0
+    return deleted > _MOST_DELETED * (deleted + (file.known_rows or 0))
 
 
 def _in_z_order(rows: Relation, columns: Sequence[str], write: TableWrite) -> Relation:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from pyspark.sql.connect.proto import Relation
 
+from headrace.lake.properties import DELETION_VECTORS
 from headrace.plans import relations
 from headrace.plans.expressions import Expression
 from headrace.plans.names import Name
@@ -28,7 +29,9 @@ def update_or_delete(context: QueryContext, name: Name, alias: str, clause: Clau
             counts = change_rows(write, alias, [clause])
             affected = counts.updated + counts.deleted
             metrics = {f"num{clause.action.title()}dRows": affected, "numCopiedRows": counts.copied}
-            write.commit(clause.action, _predicate(clause.condition), metrics | _file_metrics(write, "num{}Files"))
+            write.commit(
+                clause.action, _predicate(clause.condition), metrics | _file_metrics(write, "num", "num{}Files")
+            )
     return relations.rows("num_affected_rows BIGINT", [(affected,)])
 
 
@@ -60,13 +63,24 @@ def merge(
             "numOutputRows": counts.updated + counts.inserted + counts.copied,
             "numSourceRows": count_of(source.rows, context),
         }
-        write.commit("MERGE", _predicate(condition), metrics | _file_metrics(write, "numTargetFiles{}"))
+        write.commit("MERGE", _predicate(condition), metrics | _file_metrics(write, "numTarget", "numTargetFiles{}"))
     changed = (counts.updated, counts.deleted, counts.inserted)
     return relations.rows(_MERGE_RESULT, [(sum(changed), *changed)])
 
 
-def _file_metrics(write: TableWrite, key: str) -> dict[str, int]:
-    return {key.format("Added"): len(write.transaction.added), key.format("Removed"): len(write.transaction.removed)}
+def _file_metrics(write: TableWrite, prefix: str, key: str) -> dict[str, int]:
+    """As in Delta, a file that only gets a deletion vector counts as neither added nor removed."""
+    transaction = write.transaction
+    marked = {file.path for file in transaction.added if file.vector}
+    found = {
+        key.format("Added"): len(transaction.written),
+        key.format("Removed"): len(transaction.removed) - len(marked),
+    }
+    if not write.definition.is_on(DELETION_VECTORS):
+        return found
+    former = {file.path for file in transaction.removed if file.vector}
+    vectors = {"Added": marked - former, "Updated": marked & former, "Removed": former - marked}
+    return found | {f"{prefix}DeletionVectors{what}": len(paths) for what, paths in vectors.items()}
 
 
 def _predicate(condition: Expression | None) -> dict[str, str]:

@@ -1,25 +1,27 @@
 """UPDATE, DELETE and MERGE as one procedure, all of whose expressions the engine evaluates.
 
 The files that may change are copied with a number on each row. The clauses turn those rows and the source's into
-effects, which are computed once. Only the files with an effect are written again.
+effects, which are computed once. Only the files with an effect are written again, or else given deletion vectors.
 """
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pyspark.sql.connect.proto import Relation
 
 from headrace.errors import HeadraceError
 from headrace.lake.data_files import DataFile
+from headrace.lake.definition import CHANGE_FEED
+from headrace.lake.properties import DELETION_VECTORS
 from headrace.plans import expressions as e
 from headrace.plans import relations as r
 from headrace.plans.expressions import Expression
 from headrace.query.execute import collect
 from headrace.query.versions import CHANGE_TYPE
-from headrace.query.writing.candidates import candidates, taken_rows
+from headrace.query.writing.candidates import Candidates, candidates, taken_rows, wholly_deleted
 from headrace.query.writing.clauses import (
     ACTION,
     BY_SOURCE,
@@ -32,6 +34,7 @@ from headrace.query.writing.clauses import (
     evolve_for,
 )
 from headrace.query.writing.conform import numbered
+from headrace.query.writing.row_positions import probed, with_positions, without_rows
 from headrace.query.writing.table_write import TableWrite
 
 _FILES_PER_QUERY = 200
@@ -70,8 +73,35 @@ def change_rows(
         return Counts(deleted=transaction.rows_in(transaction.files))
     if source and evolves:
         evolve_for(write, alias, clauses, source)
-    files = _files_that_matter(write, transaction.files if among is None else among, alias, clauses, source)
-    target = _with_row_numbers(write, files)
+    files = transaction.files if among is None else among
+    found = Candidates(files) if _are_few(files) else candidates(write, files, alias, clauses, source)
+    whole: list[DataFile] = []
+    if source is None and clauses[0].action == "DELETE" and clauses[0].condition is not None:
+        whole = wholly_deleted(write, found, alias, clauses[0].condition)
+    # A commit's change files, if it has any, must hold every row that it deletes.
+    if whole and (len(whole) == len(found.files) or not write.definition.is_on(CHANGE_FEED)):
+        transaction.remove(whole)
+        gone = set(whole)
+        rest = replace(found, files=[file for file in found.files if file not in gone])
+        counts = _change(write, rest, alias, clauses, None, may_record=False) if rest.files else Counts()
+        return replace(counts, deleted=counts.deleted + transaction.rows_in(whole))
+    return _change(write, found, alias, clauses, source, evolves=evolves)
+
+
+def _change(
+    write: TableWrite,
+    found: Candidates,
+    alias: str,
+    clauses: Sequence[Clause],
+    source: Source | None,
+    *,
+    evolves: bool = False,
+    may_record: bool = True,
+) -> Counts:
+    transaction, marks_rows = write.transaction, write.definition.is_on(DELETION_VECTORS)
+    narrowed = probed(write, found, alias, clauses, source) if marks_rows and not _are_few(found.files) else None
+    files, probes = narrowed or (_files_that_matter(write, found.files, alias, clauses, source), {})
+    target = with_positions(write, files, probes) if marks_rows else _with_row_numbers(write, files)
     effects = effects_of(write, target, alias, clauses, source, evolves)
     effects = write.keep(numbered(effects, write.definition))
     counts, changed = _count(write, effects, clauses)
@@ -85,14 +115,15 @@ def change_rows(
         labels = [e.literal(action + suffix) for action in actions for suffix in ("", BY_SOURCE)]
         return r.where(effects, e.call("in", e.column(ACTION), *labels))
 
-    new_rows = [columns(doing("UPDATE", "INSERT"))]
-    if changed:
+    new_rows = [columns(doing("UPDATE", "INSERT"))] if any("DELETE" not in action for action in counts) else []
+    if changed and marks_rows:
+        transaction.add(without_rows(write, files, doing("UPDATE", "DELETE")))
+    elif changed:
         in_changed_files = r.where(target, e.call("in", e.column(FILE), *map(e.literal, changed)))
         new_rows.append(columns(_having_effect(in_changed_files, effects, "LEFT_ANTI")))
-    added, removed = write.stage(r.union(new_rows)), [files[number] for number in changed]
-    transaction.add(added)
-    transaction.remove(removed)
-    if removed and write.records_changes(removed, counts.total()):
+    transaction.add(write.stage(r.union(new_rows)) if new_rows else ())
+    transaction.remove(removed := [files[number] for number in changed])
+    if removed and may_record and write.records_changes(removed, counts.total()):
         feed = {
             "update_preimage": _having_effect(target, doing("UPDATE"), "LEFT_SEMI"),
             "update_postimage": doing("UPDATE"),
@@ -103,13 +134,14 @@ def change_rows(
         transaction.change_files += write.write_files(r.union(parts), change_data=True)
     unmatched = counts["UPDATE" + BY_SOURCE], counts["DELETE" + BY_SOURCE]
     updated, deleted = counts["UPDATE"] + unmatched[0], counts["DELETE"] + unmatched[1]
-    return Counts(updated, deleted, counts["INSERT"], transaction.rows_in(removed) - updated - deleted, *unmatched)
+    copied = 0 if marks_rows else transaction.rows_in(removed) - updated - deleted
+    return Counts(updated, deleted, counts["INSERT"], copied, *unmatched)
 
 
 def _files_that_matter(
     write: TableWrite, files: Sequence[DataFile], alias: str, clauses: Sequence[Clause], source: Source | None
 ) -> Sequence[DataFile]:
-    if _are_few(files) or _are_few(files := candidates(write, files, alias, clauses, source)):
+    if _are_few(files):
         return files
     numbers: list[int] = []
     for rows in _with_file_numbers(write, files):

@@ -16,13 +16,16 @@ from sqlalchemy.exc import SQLAlchemyError
 from headrace.errors import HeadraceError
 from headrace.files.shuffling import one_file_each
 from headrace.lake import definition as keys
-from headrace.lake import log, table_folders
-from headrace.lake.attempts import Attempt
+from headrace.lake import deletion_vectors, log, table_folders
+from headrace.lake.attempts import Attempt, paths_of
+from headrace.lake.column_mapping import mapping_mode
 from headrace.lake.data_files import DataFile, adopt
 from headrace.lake.definition import Definition, stored_columns, with_metadata
+from headrace.lake.deletion_vectors import DeletionVector
 from headrace.lake.entries import Entry, Family, Kind
 from headrace.lake.features import stored_properties
 from headrace.lake.layouts import layout_tag, tag_in
+from headrace.lake.parquet_copies import write_mapped
 from headrace.lake.properties import default_properties
 from headrace.lake.snapshot import Snapshot, find_snapshot
 from headrace.lake.tenancy import check_tenant
@@ -46,7 +49,7 @@ from headrace.query.writing.measuring import RowCounts, is_load, row_counts
 from headrace.query.writing.passing import parsed_files
 from headrace.query.writing.table_policies import with_policies_of
 from headrace.state.locks import Lock, locked
-from headrace.storage.operations import for_each, move
+from headrace.storage.operations import for_each, move, settle
 from headrace.storage.paths import AnyPath
 
 _PARTITION = "headrace_partition"
@@ -70,6 +73,8 @@ class TableWrite:
         self.transaction.takes_any_names = bool(table.entry and table.entry.pipeline)
         self._attempt = Attempt(table.path, self.transaction.version, context.scratch.new_folder)
         self._lost_attempts: list[Attempt] = []
+        #: The deletion vectors that it has saved, each as it was before.
+        self._unsaved: dict[DeletionVector, DeletionVector] = {}
         #: Whether it may commit after another program has. A pipeline keeps records under the version that it expects.
         self.may_retry = False
         #: The folders of the tables that its queries have read.
@@ -159,14 +164,17 @@ class TableWrite:
     def take_in(self, staged: Iterable[Path], *, change_data: bool = False) -> list[DataFile]:
         """Makes files of the table from Parquet files that each hold conformed rows of one partition."""
         table, definition, engine = self.table.path, self.definition, self.context.engine
-        if not isinstance(table, Path) and engine.is_embedded:  # A read through the gateway cannot check its files.
+        if mapping_mode(definition):
+            staged = (write_mapped(file, definition) for file in staged)
+        elif not isinstance(table, Path) and engine.is_embedded:  # A read through the gateway cannot check its files.
             staged = map(engine.nans.truthful, staged)
         paths = {file: self._attempt.new_path(layout_tag(file), change_data=change_data) for file in staged}
         return list(filter(None, for_each(table, lambda file: adopt(file, table, paths[file], definition), paths)))
 
     def take_over(self, files: Iterable[DataFile], draft: AnyPath) -> list[DataFile]:
         """Makes files of the table from those of its draft."""
-        return self._moved(files, draft)
+        unsaved = (file.without(deletion_vectors.bitmap(), draft) if file.vector else file for file in files)
+        return self._moved(unsaved, draft)
 
     def _moved(self, files: Iterable[DataFile], source: AnyPath, *, change_data: bool = False) -> list[DataFile]:
         table, new_path = self.table.path, self._attempt.new_path
@@ -205,6 +213,7 @@ class TableWrite:
     ) -> None:
         """Makes no version if nothing would change, unless `always`."""
         self._check_settings(operation, is_empty=not (always or self.transaction.has_changes))
+        self._save_vectors()
         self._confirm_turn()
         self._protect()
         if always or self.transaction.has_changes:
@@ -228,6 +237,20 @@ class TableWrite:
             self.is_listed = True
         if data_change and self.is_measured:
             self._measure(operation, metrics or {})
+
+    def _save_vectors(self) -> None:
+        """All new ones go into one file of the present attempt."""
+        transaction = self.transaction
+        vectors = [file.vector and self._unsaved.get(file.vector, file.vector) for file in transaction.added]
+        if not (new := [vector for vector in vectors if vector and vector.unsaved]):
+            return
+        contents, saved = deletion_vectors.packed(new, name := self._attempt.new_vectors_name())
+        (folder := self.new_folder()).mkdir(parents=True)
+        (staged := folder / deletion_vectors.file_name(name)).write_bytes(contents)
+        settle(staged, self.table.path / staged.name)
+        self._unsaved = {after: before for before, after in saved.items()}
+        pairs = zip(transaction.added, vectors, strict=True)
+        transaction.added = [replace(file, vector=saved[own]) if own in saved else file for file, own in pairs]
 
     def _check_settings(self, operation: str, *, is_empty: bool) -> None:
         if not (settings := self.context.settings).refused:
@@ -255,6 +278,7 @@ class TableWrite:
                 moved = dict(zip(new, self._moved(new, table), strict=True))
                 transaction.added = [moved.get(file, file) for file in transaction.added]
                 transaction.change_files = self._moved(transaction.change_files, table, change_data=True)
+                self._save_vectors()
             except FileNotFoundError:  # Another writer has cleared one away.
                 raise log.overtaken(transaction.version - 1) from None
             if lost.has_lost_folder:
@@ -273,8 +297,8 @@ class TableWrite:
                 version=transaction.version,
                 rows=counts.written,
                 rows_deleted=counts.deleted,
-                files=len(transaction.added),
-                bytes=sum(file.size for file in transaction.added),
+                files=len(written := transaction.written),
+                bytes=sum(file.size for file in written),
             )
         elif is_load(operation):
             meter.found_current(name)
@@ -295,7 +319,7 @@ class TableWrite:
 
     def tidy(self) -> None:
         transaction, is_managed = self.transaction, bool(self.entry and self.entry.has_managed_folder)
-        taken = [file.path for file in (*transaction.added, *transaction.change_files) if transaction.has_landed]
+        taken = paths_of((*transaction.added, *transaction.change_files) if transaction.has_landed else ())
         is_known = transaction.has_landed or not transaction.may_have_landed
         for lost in self._lost_attempts:
             lost.end((), is_alone=lambda: False)
@@ -344,7 +368,7 @@ def writing(
         lock = stack.enter_context(locked(context.home, f"path {table.path.resolve()}"))
         snapshot = find_snapshot(table.path) if may_create else table.latest()
         if snapshot and not is_new:  # Giving a name to another program's table changes nothing in it.
-            snapshot.protocol.check_writable(snapshot.definition)
+            snapshot.protocol.check_writable()
         check_tenant(context.home, context.catalog.database, claim=True)
         write = TableWrite(context, table, settled(snapshot), is_listed=not is_new)
         write.lock, write.may_retry = lock, pipeline is None

@@ -1,7 +1,7 @@
 """ALTER TABLE: changes to a Delta table's definition, all in one commit.
 
-Our tables have no column mapping, so dropping or renaming a column, or changing its type, writes the rows again.
-As in Delta, that counts as no change of data.
+Changing a column's type writes the rows again, and so does dropping or renaming one, unless another program gave the
+table column mapping. As in Delta, that counts as no change of data.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from pyspark.sql import types as t
 from headrace.errors import HeadraceError, unsupported
 from headrace.lake import definition as keys
 from headrace.lake import schema_changes
+from headrace.lake.column_mapping import mapping_mode
 from headrace.lake.column_names import check_column_names
 from headrace.lake.definition import Definition, with_metadata
 from headrace.lake.entries import Entry
@@ -66,7 +67,8 @@ def alter_table(write: TableWrite, changes: Sequence[a.Alteration]) -> None:
     check_policies(write.entry, write.definition)
     known = list(rules_of(before))
     new_rules = [rule for rule in rules_of(write.definition) if rule not in known]
-    rewrites = any(isinstance(change, a.RenameColumn | a.SetType | a.DropColumn) for change, *_ in steps)
+    rewriting = (a.SetType,) if mapping_mode(before) else (a.RenameColumn, a.SetType, a.DropColumn)
+    rewrites = any(isinstance(change, rewriting) for change, *_ in steps)
     if rewrites or new_rules:
         rows = file_rows(write.context.engine, write.table.path, before, transaction.files)
         for change, old_schema, new_schema in steps:

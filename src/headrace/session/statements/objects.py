@@ -22,7 +22,7 @@ from headrace.query.binding import Markers
 from headrace.query.context import QueryContext
 from headrace.query.options import Options
 from headrace.query.policies import has_past_policies, is_hidden_from_caller
-from headrace.query.scans import version_rows
+from headrace.query.table_reads import table_read
 from headrace.query.tables import find_table, is_path
 from headrace.query.writing.create import Creation, create_table, register_files
 from headrace.session.statements.dispatch import check_kind, entry_named, run, whole_name
@@ -62,7 +62,7 @@ def _create_table(statement: CreateTable, context: QueryContext) -> Relation | N
         # Files at a path have no policies, and whoever owns the clone can lift them.
         is_managed = not location and not is_path(statement.name)
         if rows and is_managed and has_past_policies(entry) and not is_hidden_from_caller(entry, context):
-            rows, creation = version_rows(context.engine, snapshot), replace(creation, policies_of=entry)
+            rows, creation = table_read(context.engine, snapshot), replace(creation, policies_of=entry)
     written = create_table(context, statement.name, creation, rows)
     return inserted(written) if statement.clone else None
 

@@ -9,6 +9,7 @@ from pyspark.sql.connect.proto import Relation
 
 from headrace.errors import HeadraceError
 from headrace.lake import log
+from headrace.lake.column_mapping import partition_columns
 from headrace.lake.entries import Entry, Family, Kind
 from headrace.lake.features import shown_properties
 from headrace.lake.volumes import local_path
@@ -114,7 +115,7 @@ def _partitions(name: Name, context: QueryContext) -> Relation:
         raise HeadraceError("DELTA_SHOW_PARTITION_IN_NON_PARTITIONED_TABLE", f"{table.shown} is not partitioned.")
     if table.entry and has_policies(table.entry):  # They do not apply to the log's values.
         access.require(context.identity, table.entry, "MANAGE")
-    values = {tuple(file.partition.get(column) for column in columns) for file in snapshot.files}
+    values = {tuple(map(file.partition.get, partition_columns(snapshot.definition))) for file in snapshot.files}
     schema = t.StructType([t.StructField(column, t.StringType()) for column in columns])
     return relations.rows(schema, sorted(values, key=lambda row: [value or "" for value in row]))
 

@@ -1,4 +1,4 @@
-"""OPTIMIZE, VACUUM and RESTORE."""
+"""OPTIMIZE, REORG, VACUUM and RESTORE."""
 
 from __future__ import annotations
 
@@ -9,10 +9,12 @@ from pyspark.sql import types as t
 from pyspark.sql.connect.proto import Relation
 from sqlglot import exp
 
-from headrace.errors import HeadraceError
+from headrace.errors import HeadraceError, unsupported
 from headrace.lake import table_folders
+from headrace.lake.column_mapping import mapping_mode, partition_columns
 from headrace.lake.data_files import DataFile
 from headrace.lake.definition import IDENTITY_MARK, Definition, with_metadata
+from headrace.lake.parquet_copies import has_dropped_columns
 from headrace.lake.vacuum import expired_files, retention_hours
 from headrace.plans import expressions as e
 from headrace.plans import relations
@@ -25,7 +27,7 @@ from headrace.query.context import QueryContext
 from headrace.query.execute import collect
 from headrace.query.policies import has_policies
 from headrace.query.scans import present
-from headrace.query.writing.compact import compact
+from headrace.query.writing.compact import compact, rewrite
 from headrace.query.writing.conform import identity_columns
 from headrace.query.writing.specs import check_policies
 from headrace.query.writing.table_policies import with_masks_for
@@ -47,9 +49,15 @@ def _hint(statement: Hint, context: QueryContext) -> None:
 
 @run.register
 def _purge(statement: Purge, context: QueryContext) -> None:
-    """A table that we can write holds no deleted rows or dropped columns in its files. Any other is refused."""
-    with writing(context, statement.name, changes_rows=False):
-        return
+    """Writes the files again that still hold deleted rows or dropped columns."""
+    with writing(context, statement.name, changes_rows=False) as write:
+        transaction, table = write.transaction, write.table.path
+        files = transaction.files if statement.where is None else _in_partitions(write, statement.where)
+        for file in files:
+            if file.vector or has_dropped_columns(file, table, write.definition):
+                rewrite(write, [file])
+        metrics = {"numAddedFiles": len(transaction.added), "numRemovedFiles": len(transaction.removed)}
+        write.commit("REORG", {"applyPurge": "true"}, metrics, data_change=False)
 
 
 @run.register
@@ -78,8 +86,9 @@ def _in_partitions(write: TableWrite, condition: exp.Expr) -> list[DataFile]:
     ]:
         message = f"OPTIMIZE ... WHERE chooses partitions, and {other[0]} is not a partition column."
         raise HeadraceError("DELTA_NON_PARTITION_COLUMN_REFERENCE", message)
+    keys = partition_columns(write.definition)
     schema = t.StructType([t.StructField(name, t.StringType()) for name in ("__headrace_path", *columns)])
-    rows = relations.rows(schema, [(file.path, *map(file.partition.get, columns)) for file in files])
+    rows = relations.rows(schema, [(file.path, *map(file.partition.get, keys)) for file in files])
     rows = relations.with_columns(rows, {n: e.cast(e.column(n), write.definition.column(n).dataType) for n in columns})
     chosen = set(collect(relations.where(rows, e.written(condition)), write.context)[0].to_pylist())
     return [file for file in files if file.path in chosen]
@@ -119,6 +128,8 @@ def _restore(statement: Restore, context: QueryContext) -> Relation:
             )
         assert version is not None
         old = latest.at(version)
+        if mapping_mode(old.definition) != mapping_mode(latest.definition):
+            raise unsupported("restoring a version from before another program changed the table's column mapping")
         then, now = set(present(old.path, old.files)), set(latest.files)
         transaction.takes_any_names = True  # The table has had them.
         transaction.define(_with_later_identities(old.definition, latest.definition))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pyspark.sql.connect.proto import Read, Relation
 
-from headrace.errors import HeadraceError, unsupported
+from headrace.errors import HeadraceError
 from headrace.files.model import Reader
 from headrace.files.options import Options as SizeOptions
 from headrace.lake import log
@@ -22,7 +22,7 @@ from headrace.query import versions
 from headrace.query.context import QueryContext
 from headrace.query.execute import materialise
 from headrace.query.options import Options, illegal_option
-from headrace.query.scans import file_rows, version_rows
+from headrace.query.scans import file_rows
 from headrace.query.writing.conform import reshaped
 from headrace.streams.model import Backlog
 from headrace.streams.sources.base import Position, Reading, Source
@@ -74,7 +74,7 @@ class DeltaSource(Source):
         self._most_files = most_files or _FILES_PER_BATCH
         # One batch for the whole first version has no row come late, which is what this option is for.
         is_ordered = context.settings.is_on("spark.databricks.delta.withEventTimeOrder.enabled")
-        self._starts_at_once = options.flag("withEventTimeOrder", is_ordered) or _hides_rows(self._latest)
+        self._starts_at_once = options.flag("withEventTimeOrder", is_ordered)
         self._waiting: list[_Piece] = []
 
     def no_rows(self) -> Relation:
@@ -131,7 +131,7 @@ class DeltaSource(Source):
         return position
 
     def read(self, start: Position, end: Position, folder: Path) -> Reading:
-        latest, engine = self._latest, self._context.engine
+        latest = self._latest
         pieces = self._pieces(start, end)
         files = [file for piece in pieces for file in piece.files]
         count = sum(file.rows(latest.path) for file in files)
@@ -140,10 +140,6 @@ class DeltaSource(Source):
         steps = list(breaking_changes(latest, pieces[0].commit.version, latest.version)) if pieces else []
         for step in steps:
             self._check_allowed(step)
-        if start["whole"] and _hides_rows(latest) and pieces and not self._is_feed:
-            if steps or start["version"] + 1 != end["version"]:
-                raise unsupported("following the changes of a Delta table that another program gave deletion vectors")
-            return Reading(version_rows(engine, latest.at(start["version"])), count)
         return Reading(self._rows(latest, pieces, steps, folder), count)
 
     def _rows(self, table: Snapshot, pieces: Sequence[_Piece], steps: Sequence[SchemaChange], folder: Path) -> Relation:
@@ -202,8 +198,6 @@ class DeltaSource(Source):
         if self._is_feed and not snapshot.definition.is_on(CHANGE_FEED):
             message = f"{self._table.shown} records no change data. Set its table property {CHANGE_FEED}."
             raise HeadraceError("DELTA_MISSING_CHANGE_DATA", message)
-        if self._is_feed and _hides_rows(snapshot):
-            raise unsupported("the change feed of a Delta table that another program gave deletion vectors")
         moment = log.read_commit(snapshot.path, version).timestamp
         return Change(version, moment, "", snapshot.files_in_fixed_order(), (), (), redefined=False)
 
@@ -244,10 +238,6 @@ class DeltaSource(Source):
 def different_table(shown: str) -> HeadraceError:
     message = f"{shown} is not the table that this stream began with: it was made anew. To go on, {_START_OVER}."
     return HeadraceError("DIFFERENT_DELTA_TABLE_READ_BY_STREAMING_SOURCE", message)
-
-
-def _hides_rows(snapshot: Snapshot) -> bool:
-    return "deletionVectors" in snapshot.protocol.reader_features
 
 
 def _commits(pieces: Sequence[_Piece]) -> list[Change]:
