@@ -18,13 +18,15 @@ class Daemons:
     def __init__(self, cache, **variables):
         self.cache = Path(cache)
         self.variables = {"HEADRACE_DAEMON": "1", "HEADRACE_CACHE": str(cache), **variables}
-        self._pid = None
+        self._pid, self._clients = None, []
 
     def __enter__(self):
         self.cache.mkdir(exist_ok=True)
         return self
 
     def __exit__(self, *exception):
+        for client in self._clients:  # Those that a failed test has left waiting.
+            client.kill()
         self.call("daemon", "stop", check=True)
 
     def popen(self, *words, env=None, before=(), **options):
@@ -32,7 +34,8 @@ class Daemons:
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         options = {**pipes, "cwd": self.cache, "text": True, **options}
         command = ["env", "--default-signal", *before, *HEADRACE, *words]  # pytest may run under nohup.
-        return subprocess.Popen(command, env=os.environ | self.variables | (env or {}), **options)
+        self._clients.append(subprocess.Popen(command, env=os.environ | self.variables | (env or {}), **options))
+        return self._clients[-1]
 
     def call(self, *words, typed="", check=False, **options):
         """Returns once nobody holds the command's pipes any more."""
