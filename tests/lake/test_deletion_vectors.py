@@ -10,6 +10,7 @@ from deltalake import DeltaTable, QueryBuilder, write_deltalake
 from pyspark.errors import PySparkException
 
 from headrace.errors import HeadraceError
+from headrace.home import Home
 from headrace.lake import log
 from headrace.lake.compare import compare_tables
 from headrace.lake.deletion_vectors import DeletionVector
@@ -17,6 +18,7 @@ from headrace.lake.snapshot import Snapshot
 from headrace.lake.transaction import Transaction
 from headrace.plans import relations
 from headrace.query.writing import row_changes
+from headrace.session import open_session
 from headrace.views import Policy, Technique, View, refresh
 
 ON = "delta.enableDeletionVectors = true"
@@ -236,3 +238,10 @@ def test_values_of_every_kind_are_read_beside_those_of_files_without_a_vector(se
         b, m, n, y, c, nothing FROM {} WHERE word = 'A' """
     assert rows(session, query.format("marked")) == rows(session, query.format("plain"))
     assert len(rows(session, query.format("marked"))) == 3
+
+
+def test_a_home_may_have_any_name(tmp_path):
+    with open_session(Home(tmp_path / "my café #1"), "embedded") as session:
+        session.execute(f"CREATE TABLE t TBLPROPERTIES ({ON}) AS SELECT id FROM range(3)")
+        session.execute("DELETE FROM t WHERE id = 1")
+        assert rows(session, "SELECT id FROM t") == [(0,), (2,)]

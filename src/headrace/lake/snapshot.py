@@ -113,6 +113,12 @@ def find_snapshot(path: AnyPath) -> Snapshot | None:
     return found[0]
 
 
+def forget_snapshots() -> None:
+    """The next `find_snapshot` of any table reads its log anew."""
+    with _keeping:
+        _kept.clear()
+
+
 def _store(path: AnyPath) -> object:
     """Settings that were read anew may hold other keys for the same place."""
     return path.store if isinstance(path, StorePath) else None

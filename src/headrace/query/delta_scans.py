@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+import tempfile
 import threading
 import time
 import weakref
@@ -17,7 +18,7 @@ from pyspark.sql import types as t
 from pyspark.sql.connect import proto
 from pyspark.sql.connect.proto import Relation
 
-from headrace.engine.connection import Engine
+from headrace.engine.connection import EMBEDDED, Engine
 from headrace.lake.column_mapping import mapping_mode
 from headrace.lake.data_files import DataFile
 from headrace.lake.definition import Definition
@@ -37,6 +38,7 @@ _DELETED = t.StructType([t.StructField(_FILE, t.StringType()), t.StructField(_PO
 
 #: For each engine: its folders by a digest of what they hold, with the time of their last use; the oldest first.
 _folders = weakref.WeakKeyDictionary[Engine, dict[bytes, tuple[Path, float]]]()
+_elsewhere = weakref.WeakKeyDictionary[Engine, tempfile.TemporaryDirectory[str]]()
 _making = threading.Lock()
 
 
@@ -53,7 +55,7 @@ def excerpt_rows(
         # Sail's Delta reader has the parts of a VARIANT in another order than the rest of Sail, and unites by position.
         write_excerpt(folder, table, definition, copies, extra, has_variants=not engine.is_embedded)
 
-    rows = relations.source("delta", [engine.location(_folder(engine, basis, write))])
+    rows = relations.source("delta", [engine.location(_folder(engine, basis, write, _new_excerpt_folder))])
     if engine.is_embedded and any(file.vector for file in places):
         # Sail's reader gives empty batches, on which some of its own functions fail. A shuffle passes none on.
         rows = Relation(repartition=proto.Repartition(input=rows, num_partitions=1, shuffle=True))
@@ -113,7 +115,26 @@ def _file_name(engine: Engine, place: AnyPath) -> str:
     return engine.location(place).rpartition("/")[2]
 
 
-def _folder(engine: Engine, basis: object, write: Callable[[Path], None]) -> Path:
+def _new_excerpt_folder(engine: Engine) -> Path:
+    """Sail opens no Delta table whose path needs escaping. Then the links go into the system's temporary folder."""
+    if _is_plain(folder := engine.new_folder()) or engine.name != EMBEDDED:
+        return folder
+    if engine not in _elsewhere:
+        parent = next(filter(_is_plain, (Path(tempfile.gettempdir()), Path("/tmp"))))
+        _elsewhere[engine] = tempfile.TemporaryDirectory(prefix="headrace-links-", dir=parent)
+    return Path(_elsewhere[engine].name, folder.name)
+
+
+def _is_plain(path: Path) -> bool:
+    return path.as_uri() == f"file://{path}"
+
+
+def _folder(
+    engine: Engine,
+    basis: object,
+    write: Callable[[Path], None],
+    new_folder: Callable[[Engine], Path] = lambda engine: engine.new_folder(),
+) -> Path:
     key, now = hashlib.sha256(repr(basis).encode()).digest(), time.monotonic()
     with _making:
         known = _folders.setdefault(engine, {})
@@ -121,6 +142,6 @@ def _folder(engine: Engine, basis: object, write: Callable[[Path], None]) -> Pat
         while known and next(iter(known.values()))[1] < now - _IN_USE_SECONDS:
             remove_tree(known.pop(next(iter(known)))[0])
         if folder is None:
-            write(folder := engine.new_folder())
+            write(folder := new_folder(engine))
         known[key] = folder, now
     return folder
