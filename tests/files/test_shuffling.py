@@ -68,3 +68,11 @@ def test_a_table_takes_parsed_files_as_they_are_but_no_damaged_one(spark, tmp_pa
     file.write_bytes(b"PAR1" + b"\xff" * 99 + file.read_bytes()[103:])
     with pytest.raises(PySparkException):
         rows.write.save(str(tmp_path / "damaged"))
+
+
+@pytest.mark.parametrize(("day", "is_marked"), [("2024-01-02", False), ("1500-01-02", True)])
+def test_parquet_with_ancient_dates_tells_its_calendar(spark, tmp_path, day, is_marked):
+    (rows := spark.sql(f"SELECT DATE '{day}' AS d, 'x' AS s, now() > now() AS b")).write.parquet(str(tmp_path / "out"))
+    (file,) = (tmp_path / "out").glob("part-*")
+    assert bool(pq.read_metadata(file).metadata) == is_marked
+    assert spark.read.option("datetimeRebaseMode", "EXCEPTION").parquet(str(file)).collect() == rows.collect()

@@ -11,6 +11,7 @@ from headrace.files.rendering import Scalars
 from headrace.home import Home
 from headrace.sail import extremes, ranking
 from headrace.sail.kernels import csv_lines
+from headrace.sail.kernels.hashes import hashed
 from headrace.sail.workarounds.in_python import java_double
 from headrace.session import open_session
 
@@ -79,3 +80,18 @@ def test_extremes_of_structs_are_the_same_for_many_groups(spark, rows, monkeypat
     quick = repr(spark.sql(query.format("")).collect())
     monkeypatch.setattr(extremes, "for_many_groups", lambda value: value)
     assert quick == repr(spark.sql(query.format("WHERE id >= 0")).collect())
+
+
+def test_json_put_together_from_fields_is_that_of_the_whole(spark, rows):
+    row = """struct(i, s || '"é😀\\n' AS t, s, d, d * 1e308d * 9 AS e, float(d) AS f, o * 1.50 AS m, o = 1 AS b,
+        NULL AS n, if(o = 1, NULL, struct(d, array(d) AS a)) AS x, map('k', s) AS p, timestamp_seconds(i) AS `a "b"`)"""
+    for options in ("map('ignoreNullFields', 'true')", "map('ignoreNullFields', 'false')"):
+        found = rows.selectExpr(f"to_json({row}, {options})", f"to_json(array({row}), {options})").collect()
+        assert [f"[{fields}]" for fields, _ in found] == [whole for _, whole in found]
+
+
+def test_wide_decimals_are_hashed_as_the_bytes_of_a_big_integer():
+    numbers = [sign * 2**bits + step for bits in range(126) for sign in (1, -1) for step in (-1, 0)]
+    sized = [number.to_bytes(max(number, ~number).bit_length() // 8 + 1, "big", signed=True) for number in numbers]
+    decimals = pa.array([0, *numbers], pa.decimal128(38, 0))[1:]
+    assert list(hashed(decimals, is_xxhash=True)) == list(hashed(pa.array(sized), is_xxhash=True))

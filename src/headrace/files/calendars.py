@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from headrace.errors import HeadraceError, unsupported
@@ -81,6 +82,12 @@ class Rebasing:
         if is_instant and self.zone not in _UTC:
             feature = f"rebasing timestamps before 1900 that were written in the zone {self.zone} ({self.shown})"
             raise unsupported(feature, "Give a schema that leaves the column out.")
+
+
+def may_be_ancient(bounds: pq.Statistics | None, kind: pa.DataType) -> bool:
+    """Whether a reader needs to know the calendar of these dates, or of these timestamps in microseconds."""
+    first = _FIRST_GREGORIAN_DAY if pa.types.is_date(kind) else _FIRST_ZONED_DAY * _DAY_MICROS
+    return bounds is None or not bounds.has_min_max or bool(bounds.min_raw < first)
 
 
 def _same_date(days: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bz2
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -18,7 +19,7 @@ import pyarrow.parquet as pq
 from pyspark.sql.types import TimestampType
 
 from headrace.errors import HeadraceError
-from headrace.files.calendars import GREGORIAN
+from headrace.files.calendars import GREGORIAN, may_be_ancient
 from headrace.files.lines import joined
 from headrace.files.options import Options
 from headrace.files.rendering import CsvRendering, JsonRendering, TextRendering, check_partition_column, folder_names
@@ -61,7 +62,8 @@ class PartWriter:
         """Within a partition folder, the parts' names sort as their rows came."""
         schema = _plain_schema(sources[0])
         parts = _Parts(folder, self.format, self.options, self.time_zone, schema, self.partition_by)
-        parts.write(table.cast(schema) for table in tables_in(sources))
+        if len(sources) > 1 or not parts.take(sources[0]):
+            parts.write(table.cast(schema) for table in tables_in(sources))
 
 
 def parts_in(folder: Path) -> list[Path]:
@@ -119,6 +121,20 @@ class _Parts:
         for name in self._keys:
             check_partition_column(schema.field(name))
 
+    def take(self, source: Path) -> bool:
+        """Whether the Parquet file is a part as it stands, which it then becomes."""
+        if (
+            self._format
+            or self._keys
+            or self._most_rows
+            or self._codec != "snappy"
+            or not _is_plain(source, self._data)
+        ):
+            return False
+        self._root.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, self._new_path(""))
+        return True
+
     def write(self, tables: Iterable[pa.Table]) -> None:
         self._root.mkdir(parents=True, exist_ok=True)
         if not self._keys:
@@ -140,12 +156,15 @@ class _Parts:
         (self._root / folder).mkdir(parents=True, exist_ok=True)
         pieces = _by_file((table.select(self._data.names) for table in tables), self._most_rows)
         for _, own in groupby(chain([(0, self._data.empty_table())], pieces), itemgetter(0)):
-            path = self._root / folder / f"part-{next(self._numbers):05}-{self._name}-c000{self._suffix}"
+            path = self._new_path(folder)
             rows = (table for _, table in own if len(table))
             if self._format:
                 self._format.write(path, rows)
             else:
                 self._write_parquet(path, rows)
+
+    def _new_path(self, folder: str) -> Path:
+        return self._root / folder / f"part-{next(self._numbers):05}-{self._name}-c000{self._suffix}"
 
     def _write_parquet(self, path: Path, tables: Iterable[pa.Table]) -> None:
         with pq.ParquetWriter(
@@ -154,6 +173,19 @@ class _Parts:
             writer.add_key_value_metadata(GREGORIAN)
             for table in tables:
                 writer.write_table(table)
+
+
+def _is_plain(source: Path, schema: pa.Schema) -> bool:
+    """Whether it has none of what engines store in their own ways: notes, nested columns, and ancient dates."""
+    footer = pq.read_metadata(source)
+    kinds = footer.schema.to_arrow_schema().types
+    if footer.metadata or kinds != schema.types or any(map(pa.types.is_nested, kinds)):
+        return False
+    for group in map(footer.row_group, range(footer.num_row_groups)):
+        for at, kind in enumerate(kinds):
+            if pa.types.is_temporal(kind) and may_be_ancient(group.column(at).statistics, kind):
+                return False
+    return True
 
 
 def _by_file(tables: Iterable[pa.Table], most_rows: int | None) -> Iterator[tuple[int, pa.Table]]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pyarrow.parquet as pq
 from pyspark.sql.connect.proto import Command, WriteOperation, WriteOperationV2
 from pyspark.sql.pandas.types import to_arrow_schema
-from pyspark.sql.types import StructType
+from pyspark.sql.types import AnsiIntervalType, CalendarIntervalType, StructType
 
 from headrace.errors import HeadraceError, unsupported
 from headrace.lake.definition import check_distinct_names
@@ -20,6 +20,7 @@ from headrace.plans import relations
 from headrace.plans.expressions import literal
 from headrace.plans.names import Name, split_name
 from headrace.plans.statements.specs import TableSpec
+from headrace.plans.types import contains_type
 from headrace.query import access
 from headrace.query.context import QueryContext
 from headrace.query.execute import prepare, schema_of
@@ -154,12 +155,13 @@ def _write_files(
     rows = prepare(relations.with_columns(operation.input, together), context)
     schema = StructType([field for field in schema_of(rows, context) if field.name not in together])
     check_distinct_names(schema)
+    is_plain = not contains_type(schema, (AnsiIntervalType, CalendarIntervalType))
     options = {key: value for key, value in operation.options.items() if key.lower() != "path"}
     overwrites = Options(options).text(_OVERWRITE_MODE) or context.settings.own(f"spark.sql.sources.{_OVERWRITE_MODE}")
     writer_options = {key: value for key, value in options.items() if key.lower() != _OVERWRITE_MODE.lower()}
     writer_options[_OVERWRITE_MODE] = overwrites or "static"
     try:
-        if not context.engine.write_parquet(rows, folder, list(together)):
+        if not context.engine.write_parquet(rows, folder, list(together), for_table=is_plain):
             folder.mkdir(exist_ok=True)
             pq.write_table(to_arrow_schema(schema, timezone="UTC").empty_table(), folder / "empty.parquet")
         if path:

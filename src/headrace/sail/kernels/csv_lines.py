@@ -11,9 +11,22 @@ import pyarrow.compute as pc
 from headrace.sail.kernels.columns import bytes_of, texts_of
 
 
+def csv_columns(lines: pa.Array, *, signs: str, width: int, null: str, trims: tuple[bool, bool]) -> pa.Array:
+    """A struct of texts, named by their positions. `signs` are the separator, the quote and the escape."""
+    split = csv_fields(lines, separator=signs[0], quote=signs[1], escape=signs[2])
+    fields, offsets = split.values, split.offsets.to_numpy()
+    fields = pc.ascii_ltrim(fields, " ") if trims[0] else fields
+    fields = pc.ascii_rtrim(fields, " ") if trims[1] else fields
+    is_absent = np.diff(bytes_of(fields)[1]) == 0
+    is_absent = np.append(is_absent | np.asarray(pc.equal(fields, null)) if null else is_absent, True)
+    places = (np.where(offsets[:-1] + at < offsets[1:], offsets[:-1] + at, -1) for at in range(width))
+    columns = [fields.take(pa.array(own, mask=is_absent[own])) for own in places]
+    return pa.StructArray.from_arrays(columns, list(map(str, range(width))), mask=lines.is_null())
+
+
 def csv_fields(lines: pa.Array, *, separator: str, quote: str, escape: str) -> pa.Array:
     """Lines whose quotes do no more than enclose fields are split together, and the others one by one."""
-    if not pc.match_substring(lines, quote).true_count:
+    if quote.encode() not in bytes_of(lines)[0].tobytes():
         return pc.split_pattern(lines, separator)
     s, q, e = (rf"\x{{{ord(sign):x}}}" for sign in (separator, quote, escape))
     field = f"(?:{q}[^{q}{e}]*{q}|[^{s}{q}]*)"

@@ -17,10 +17,10 @@ def of_frames(*lists: pa.Array, name: str) -> pa.Array:
     def total(addends: Any) -> Any:
         return np.bincount(frames, addends, count)
 
+    if name == "sum":
+        return pa.array(total(values[0]), pa.float64())
     sizes = total(None)
     with np.errstate(all="ignore"):
-        if name in ("sum", "avg"):
-            return pa.array(total(values[0]) / (sizes if name == "avg" else 1), pa.float64(), mask=sizes == 0)
         first, last = (each - (total(each) / sizes)[frames] for each in (values[0], values[-1]))
         if name == "corr":
             divisor = np.sqrt(total(first * first) * total(last * last))

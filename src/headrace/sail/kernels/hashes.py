@@ -45,11 +45,15 @@ def _as_bytes(column: pa.Array) -> tuple[Numbers, Numbers, Numbers]:
     """The bytes that Spark hashes, and where each value starts in them and how long it is."""
     kind = column.type
     if pa.types.is_decimal(kind):
-        numbers = [int(text.replace(".", "")) for text in (f"{value:f}" for value in column.to_pylist())]
+        stored = np.frombuffer(column.buffers()[1], np.uint8, 16 * len(column), 16 * column.offset)
         if kind.precision <= _LONG_DIGITS:
-            return _as_bytes(pa.array(numbers, pa.int64()))
-        sized = [number.to_bytes(max(number, ~number).bit_length() // 8 + 1, "big", signed=True) for number in numbers]
-        return _as_bytes(pa.array(sized, pa.binary()))
+            return stored, np.arange(len(column)) * 16, np.full(len(column), 8)
+        # Java's BigInteger starts with its highest byte, and leaves out those that only repeat the sign.
+        data = np.ascontiguousarray(stored.reshape(-1, 16)[:, ::-1])
+        is_needed = np.ones(data.shape, bool)
+        is_needed[:, :-1] = data.view(np.int8)[:, :-1] != data.view(np.int8)[:, 1:] >> 7
+        skipped = is_needed.argmax(axis=1)
+        return data.ravel(), np.arange(len(column)) * 16 + skipped, 16 - skipped
     if not pa.types.is_primitive(kind):
         column = column.cast(pa.large_binary())
         offsets = np.frombuffer(column.buffers()[1], np.int64)[column.offset : column.offset + len(column) + 1]

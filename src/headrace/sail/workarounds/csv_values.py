@@ -22,7 +22,7 @@ from headrace.sail.build import (
     struct_unless_null,
 )
 from headrace.sail.kernel_calls import kernel
-from headrace.sail.kernels.csv_lines import csv_fields
+from headrace.sail.kernels.csv_lines import csv_columns
 from headrace.sail.workarounds.casts import converted_or_null
 from headrace.sail.workarounds.number_texts import as_in_documents
 from headrace.sail.workarounds.printing import PLAIN_SCALE
@@ -31,7 +31,7 @@ from headrace.sail.workarounds.text_options import FORMATS, is_on, moment_of_tex
 _DEFAULTS = {"sep": ",", "quote": '"', "escape": "\\", "nullvalue": "", "mode": "permissive"}
 #: The last two have no effect on a single line with a schema.
 _ALSO_KNOWN = (*FORMATS.values(), "header", "inferschema")
-_TRIMS = {"ignoreleadingwhitespace": "ltrim", "ignoretrailingwhitespace": "rtrim"}
+_TRIMS = ("ignoreleadingwhitespace", "ignoretrailingwhitespace")
 
 
 def _from_csv(term: Expr) -> Expr:
@@ -41,24 +41,30 @@ def _from_csv(term: Expr) -> Expr:
     assert isinstance(schema, t.StructType)
     if "_corrupt_record" in schema.names or "columnnameofcorruptrecord" in options:
         raise needs_spark("keeping the corrupt record in `from_csv`")
-    separator, quote, escape = signs = [options[key].replace("\\t", "\t") for key in ("sep", "quote", "escape")]
+    signs = [options[key].replace("\\t", "\t") for key in ("sep", "quote", "escape")]
     is_known = options.keys() <= {*_DEFAULTS, *_ALSO_KNOWN, *_TRIMS} and all(len(sign) == 1 for sign in signs)
     if not is_known or options["mode"].lower() != "permissive":
         return term
 
     def row(fields: Expr) -> Expr:
-        values = ((f.name, _value(call("get", fields, at), f.dataType, options)) for at, f in enumerate(schema))
+        values = ((f.name, _value(item(fields, str(at)), f.dataType, options)) for at, f in enumerate(schema))
         return struct_unless_null(fields, values)
 
-    fields = kernel(csv_fields, t.ArrayType(STRING), term.args[0], separator=separator, quote=quote, escape=escape)
+    texts = t.StructType([t.StructField(str(at), STRING) for at in range(len(schema))])
+    trims = tuple(is_on(options, key) for key in _TRIMS)
+    fields = kernel(
+        csv_columns,
+        texts,
+        term.args[0],
+        signs="".join(signs),
+        width=len(schema),
+        null=options["nullvalue"],
+        trims=trims,
+    )
     return shared(fields, row)
 
 
 def _value(text: Expr, kind: t.DataType, options: dict[str, str]) -> Expr:
-    for key, trim in _TRIMS.items():
-        text = call(trim, text) if is_on(options, key) else text
-    for absent in dict.fromkeys(("", options["nullvalue"])):
-        text = call("nullif", text, absent).known_as(STRING)
     if isinstance(kind, DATETIME_TYPES):
         return moment_of_text(text, kind, options)
     if isinstance(kind, t.BooleanType):

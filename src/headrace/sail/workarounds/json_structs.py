@@ -46,6 +46,7 @@ _LENIENCIES = "allowComments allowUnquotedFieldNames allowNumericLeadingZeros al
 _BEFORE_DIGITS, _AFTER_DIGITS = "headrace#<", ">#headrace"
 #: Sail reads such a number as a double near the right one.
 _LONG_NUMBER = r"[:,\[]\s*-?(?:[0-9.]{17}|[0-9.]+[eE])"
+_ESCAPED = r'["\\\x00-\x1f]'
 _MILLISECONDS = {
     "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
     "timestampNTZFormat": "yyyy-MM-dd'T'HH:mm:ss.SSS",
@@ -181,32 +182,39 @@ def _to_json(term: Expr) -> Expr:
     options = options_of(term, 1)
     refuse_options(term, options, "pretty sortKeys writeNonAsciiCharacterAsCodePoint")
     by_default = SESSION.get().setting("spark.sql.jsonGenerator.ignoreNullFields") != "false"
-    if is_on(options, "ignoreNullFields", by_default):
-        return _document(term, options)
+    drops_nulls = is_on(options, "ignoreNullFields", by_default)
+
+    def whole(value: Expr) -> Expr:
+        text = _document(term.having(value, *term.args[1:]), options)
+        is_right = drops_nulls or not contains_type(value.type, t.StructType)
+        return text if is_right else in_python("with_nulls", STRING, text, value.type.json())
+
+    def as_element(value: Expr) -> Expr:
+        text = call("left", call("substring", whole(call("array", value)), 2), -1)
+        return call("when", call("isnotnull", value), text)
 
     def member(value: Expr) -> Expr:
-        """Sail leaves out a field that is NULL, but not an element."""
         if _has_named_fields(value.type):
-            return call("coalesce", shared(value, members), "null")
-        text = with_nulls(call("array", value))
-        return shared(text, lambda known: call("substring", known, 2, call("-", call("length", known), 2)))
+            return members(value)
+        if value.has(t.IntegralType, t.BooleanType, t.DecimalType):
+            return as_in_documents(value)
+        if value.has(*FLOATING):
+            return call("when", is_finite(value), as_in_documents(value), call("concat", '"', _not_finite(value), '"'))
+        if value.type == STRING:
+            return call("when", call("rlike", value, _ESCAPED), as_element(value), call("concat", '"', value, '"'))
+        return as_element(value)
 
     def members(struct: Expr) -> Expr:
         assert isinstance(struct.type, t.StructType)
-        names = struct.type.names
-        keys = (f"{',' if at else '{'}{json.dumps(name, ensure_ascii=False)}:" for at, name in enumerate(names))
-        parts = (part for key, name in zip(keys, names, strict=True) for part in (key, member(item(struct, name))))
-        return call("when", call("isnotnull", struct), call("concat", *parts, "}"))
+        texts = {name: shared(item(struct, name), member) for name in struct.type.names}
+        texts = texts if drops_nulls else {name: call("coalesce", text, "null") for name, text in texts.items()}
+        pairs = (call("concat", f"{json.dumps(name, ensure_ascii=False)}:", text) for name, text in texts.items())
+        return call("when", call("isnotnull", struct), call("concat", "{", call("concat_ws", ",", *pairs), "}"))
 
-    def with_nulls(value: Expr) -> Expr:
-        text = _document(term.having(value, *term.args[1:]), options)
-        return (
-            in_python("with_nulls", STRING, text, value.type.json())
-            if contains_type(value.type, t.StructType)
-            else text
-        )
-
-    return shared(term.args[0], members) if _has_named_fields(kind) else with_nulls(term.args[0])
+    # Putting the text together here is quicker than correcting Sail's numbers and NULL fields afterwards.
+    if _has_named_fields(kind) and (not drops_nulls or contains_type(kind, t.FractionalType)):
+        return shared(term.args[0], members)
+    return whole(term.args[0])
 
 
 def _document(term: Expr, options: Mapping[str, str]) -> Expr:
@@ -234,7 +242,11 @@ def _exact(number: Expr, kind: t.DataType) -> Expr:
     marked = call("concat", _BEFORE_DIGITS, as_in_documents(number), _AFTER_DIGITS)
     if not isinstance(kind, FLOATING):
         return marked
-    return call("when", is_finite(number), marked, call("replace", cast(number, STRING), "inf", "Infinity"))
+    return call("when", is_finite(number), marked, _not_finite(number))
+
+
+def _not_finite(number: Expr) -> Expr:
+    return call("replace", cast(number, STRING), "inf", "Infinity")
 
 
 def _formats(term: Expr, options: Mapping[str, str]) -> tuple[Expr, ...]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from headrace.analyzer.plan.expressions import Expr, WindowFrame, literal
 from headrace.analyzer.types.kinds import DOUBLE, FLOATING
-from headrace.sail.build import call
+from headrace.sail.build import call, cast
 from headrace.sail.kernel_calls import kernel
 from headrace.sail.kernels.frames import of_frames
 from headrace.sail.workarounds.floats import is_finite
@@ -32,8 +32,16 @@ def exact(function: Expr, frame: WindowFrame | None) -> Expr:
             return None
         if not is_short:
             return _past_nan(part) if part.op in _TOTALS else part
+        if part.op in _TOTALS:  # A list of values that cannot be NULL is the quickest.
+            value, count = cast(part.args[0], DOUBLE), call("count", *part.args)
+            total = kernel(of_frames, DOUBLE, call("collect_list", call("coalesce", value, 0.0)), name="sum")
+            return call(
+                "when",
+                call(">", count, 0),
+                total if part.op.endswith("sum") else call("/", total, cast(call("nullif", count, 0), DOUBLE)),
+            )
         lists = (call("collect_list", arg) for arg in part.args)
-        return kernel(of_frames, DOUBLE, *lists, name=part.op.removeprefix("try_"))
+        return kernel(of_frames, DOUBLE, *lists, name=part.op)
 
     return function.rewritten(replaced)
 

@@ -48,6 +48,8 @@ def lowered(window: Expr, lower: Rule) -> Expr:
             return None
         if part.op in ("first", "last", "nth_value") and not part.args[-1].value:
             part = part.having(*part.args[:-1])
+        if part.op == "collect_list" and _is_never_null(part.args[0]):
+            return call("coalesce", over(part, partition, order, frame), call("array"))
         if part.op in ("collect_list", "collect_set") and frame and frame.lower:
             # Where a NULL leaves the frame, Sail loses count. In a struct it is a value like any other.
             boxes = over(call("collect_list", struct_of([("value", part.args[0])])), partition, order, frame)
@@ -61,6 +63,10 @@ def lowered(window: Expr, lower: Rule) -> Expr:
         return call("coalesce", call("array_compact", result), call("array")) if is_listed else result
 
     return sliding_frames.exact(lower(function), frame).rewritten(windowed)
+
+
+def _is_never_null(value: Expr) -> bool:
+    return value.op == "coalesce" and value.args[-1].op == "literal" and not value.args[-1].is_null
 
 
 def _offset(function: Expr, order: tuple[Expr, ...]) -> tuple[Expr, tuple[Expr, ...], WindowFrame | None]:
