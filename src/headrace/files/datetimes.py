@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from headrace.conf.zones import find_zone
 from headrace.errors import HeadraceError, unsupported
-from headrace.sail.kernels.columns import bytes_of, texts_of
+from headrace.plans.arrow_strings import bytes_of, texts_of
 
 _Numbers = NDArray[np.int64]
 

@@ -15,7 +15,7 @@ from headrace.files.opening import is_compressed, open_text, read_failure, readi
 from headrace.files.options import warn_once
 from headrace.files.parsed import Indices, Origins
 from headrace.files.settings import Settings
-from headrace.sail.kernels.columns import bytes_of
+from headrace.plans.arrow_strings import bytes_of
 
 CHUNK_CHARACTERS = 4 * 2**20
 

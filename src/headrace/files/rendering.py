@@ -16,7 +16,7 @@ from headrace.errors import HeadraceError, unsupported
 from headrace.files.datetimes import format_times
 from headrace.files.options import Options
 from headrace.files.partitions import NULL_FOLDER
-from headrace.sail.kernels.columns import bytes_of
+from headrace.plans.arrow_strings import bytes_of
 
 _NO_TEXT = pa.scalar(None, pa.string())
 _NOT_IN_FOLDERS = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^]""")

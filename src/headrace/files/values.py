@@ -16,7 +16,7 @@ from headrace.files import datetimes
 from headrace.files.model import Reader
 from headrace.files.options import Options
 from headrace.files.schemas import arrow_type, common_type, decimal_or_double
-from headrace.sail.kernels.columns import bytes_of
+from headrace.plans.arrow_strings import bytes_of
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _JAVA_DOUBLE = rf"^\s*(?:{_NUMBER}[dDfF]?|[+-]?(?:NaN|Infinity))\s*$"

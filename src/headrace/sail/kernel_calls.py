@@ -17,7 +17,7 @@ from pyspark.util import PythonEvalType
 
 from headrace.analyzer import naming
 from headrace.analyzer.plan.expressions import CAN_FAIL, NONDETERMINISTIC, PYTHON, Expr, PythonFunction, Value, as_expr
-from headrace.plans import avro
+from headrace.plans import arrow_strings, avro
 from headrace.plans.types import relaxed
 from headrace.sail import kernels
 from headrace.sail.kernels.columns import run
@@ -37,7 +37,12 @@ def _message(
     function: Callable[..., Any], returns: t.DataType, is_random: bool, constants: tuple[tuple[str, Any], ...]
 ) -> proto.CommonInlineUserDefinedFunction:
     pickling: Any = cloudpickle
-    for module in (kernels, naming, avro):  # Kernels also use `java_double` and the adapters of Avro values.
+    for module in (
+        kernels,
+        naming,
+        avro,
+        arrow_strings,
+    ):  # Kernels also use `java_double` and the adapters of Avro values.
         pickling.register_pickle_by_value(module)
     command = pickling.dumps((partial(run, function, to_arrow_type(returns, timezone="UTC"), dict(constants)), returns))
     python = proto.PythonUDF(

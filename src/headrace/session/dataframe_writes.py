@@ -155,7 +155,7 @@ def _write_files(
     rows = prepare(relations.with_columns(operation.input, together), context)
     schema = StructType([field for field in schema_of(rows, context) if field.name not in together])
     check_distinct_names(schema)
-    is_plain = not contains_type(schema, (AnsiIntervalType, CalendarIntervalType))
+    is_plain = file_format == "parquet" and not contains_type(schema, (AnsiIntervalType, CalendarIntervalType))
     options = {key: value for key, value in operation.options.items() if key.lower() != "path"}
     overwrites = Options(options).text(_OVERWRITE_MODE) or context.settings.own(f"spark.sql.sources.{_OVERWRITE_MODE}")
     writer_options = {key: value for key, value in options.items() if key.lower() != _OVERWRITE_MODE.lower()}

@@ -19,7 +19,7 @@ from headrace.files.lines import rows_where
 from headrace.files.parsed import Indices
 from headrace.files.schemas import arrow_type, struct_of
 from headrace.files.values import TextValues, failed_rows
-from headrace.sail.kernels.columns import bytes_of, texts_of
+from headrace.plans.arrow_strings import bytes_of, texts_of
 
 #: Rows with no comment, CDATA or instruction, whose attributes are in double quotes and need no normalizing.
 PLAIN = r"""^(?:<[^!?>"'][^>"']*(?:"[^">\t\n\r]*"[^>"']*)*>[^<\r]*)*$"""

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 #: These enclose a kernel's error in the traceback that Sail reports; see `engine.conditions`.
 ERROR_START, ERROR_END = "<kernel error>", "</kernel error>"
@@ -22,18 +20,6 @@ def each_row(function: Callable[..., Any], *columns: pa.Array) -> list[Any]:
     """For a library that takes one value at a time. A row with a NULL argument gives NULL."""
     rows = zip(*(column.to_pylist() for column in columns), strict=True)
     return [None if None in row else function(*row) for row in rows]
-
-
-def bytes_of(texts: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
-    """The bytes of all the strings, and where each starts and the last ends."""
-    _, starts, data = texts.buffers()
-    offsets = np.frombuffer(starts, np.int32, len(texts) + 1, 4 * texts.offset) if len(texts) else np.zeros(1, np.int32)
-    return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
-
-
-def texts_of(data: NDArray[np.uint8], offsets: NDArray[Any]) -> pa.Array:
-    """The reverse of `bytes_of`."""
-    return pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data))
 
 
 def field_name(key: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from headrace.sail.kernels.columns import bytes_of, texts_of
+from headrace.plans.arrow_strings import bytes_of, texts_of
 
 
 def csv_columns(lines: pa.Array, *, signs: str, width: int, null: str, trims: tuple[bool, bool]) -> pa.Array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from headrace.sail.kernels.columns import bytes_of
+from headrace.plans.arrow_strings import bytes_of
 
 
 def parsed_documents(documents: pa.Array, *, kind: pa.DataType) -> pa.Array:
