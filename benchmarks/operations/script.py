@@ -89,6 +89,10 @@ def _select(*values: str, table: str = "orders") -> Operation:
     return _query(f"SELECT {', '.join(f'{value} AS v{at}' for at, value in enumerate(values))} FROM {table}")
 
 
+def _parsed(struct: str) -> Operation:
+    return _query(f"SELECT parsed.* FROM (SELECT {struct} AS parsed FROM texts)")
+
+
 def _saved(table: str, step: Callable[[DataFrame], DataFrame], *partition_by: str) -> Operation:
     return Operation(_tables_in(table), lambda place: _save(step(place.spark.table(table)), *partition_by), _result)
 
@@ -214,10 +218,8 @@ OPERATIONS: dict[str, Operation] = {
         "SELECT round(price * 1.21, 2) AS v FROM orders WHERE quantity > 0 AND price / quantity > 2"
     ),
     "hash_columns": _select("sha2(concat_ws('|', id, name, price), 256)", "md5(name)"),
-    "from_csv": _select("from_csv(csv, 'a BIGINT, b INT, c STRING, d STRING, e DOUBLE, f DATE')", table="texts"),
-    "from_json": _select(
-        "from_json(json, 'id BIGINT, country STRING, score DOUBLE, tags ARRAY<STRING>')", table="texts"
-    ),
+    "from_csv": _parsed("from_csv(csv, 'a BIGINT, b INT, c STRING, d STRING, e DOUBLE, f DATE')"),
+    "from_json": _parsed("from_json(json, 'id BIGINT, country STRING, score DOUBLE, tags ARRAY<STRING>')"),
     "get_json_object": _select("get_json_object(json, '$.country')", table="texts"),
     "to_json": _select("to_json(struct(id, name, score, price))"),
     "variant_get": _select("variant_get(parse_json(json), '$.score', 'double')", table="texts"),

@@ -1,9 +1,13 @@
 """Seeded properties: what is there for speed changes no answer."""
 
 import random
+from functools import reduce
+from operator import add
 
 import pyarrow as pa
 import pytest
+from pyspark.sql import Window
+from pyspark.sql import functions as f
 
 from headrace.files import Reader
 from headrace.files.options import Options
@@ -95,3 +99,16 @@ def test_wide_decimals_are_hashed_as_the_bytes_of_a_big_integer():
     sized = [number.to_bytes(max(number, ~number).bit_length() // 8 + 1, "big", signed=True) for number in numbers]
     decimals = pa.array([0, *numbers], pa.decimal128(38, 0))[1:]
     assert list(hashed(decimals, is_xxhash=True)) == list(hashed(pa.array(sized), is_xxhash=True))
+
+
+@pytest.mark.parametrize(("first", "last"), [(-6, 0), (-2, 3), (1, 2), (-3, -2), (0, 0), (-20, 1)])
+def test_a_sliding_total_adds_its_frame_from_first_to_last(spark, first, last):
+    chance = random.Random(first)
+    values = [chance.choice([None, None, 1e17, -1e17, 0.1, 1.5, *[float("inf")] * (n == 9)]) for n in range(60)]
+    window = Window.partitionBy(f.lit(1)).orderBy("id").rowsBetween(first, last)
+    rows = spark.createDataFrame(list(enumerate(values)), "id int, x double")
+    found = rows.select("id", f.sum("x").over(window), f.avg("x").over(window)).collect()
+    for at, total, mean in found:
+        frame = [x for x in values[max(at + first, 0) : max(at + last + 1, 0)] if x is not None]
+        expected = reduce(add, frame) if frame else None
+        assert (total, mean) == (expected, expected / len(frame) if frame else None)

@@ -37,12 +37,7 @@ def _message(
     function: Callable[..., Any], returns: t.DataType, is_random: bool, constants: tuple[tuple[str, Any], ...]
 ) -> proto.CommonInlineUserDefinedFunction:
     pickling: Any = cloudpickle
-    for module in (
-        kernels,
-        naming,
-        avro,
-        arrow_strings,
-    ):  # Kernels also use `java_double` and the adapters of Avro values.
+    for module in (kernels, naming, avro, arrow_strings):  # Kernels use helpers from the last three.
         pickling.register_pickle_by_value(module)
     command = pickling.dumps((partial(run, function, to_arrow_type(returns, timezone="UTC"), dict(constants)), returns))
     python = proto.PythonUDF(

@@ -218,8 +218,8 @@ class JsonFiles(Format):
             return shapes.line(schema)
         known = set(map(str.lower, schema.names))
         records = self._records(sample.take(np.arange(min(len(sample.texts), _SAMPLE_LINES))))
-        keys = dict.fromkeys(key for record in records.values for key in record if key.lower() not in known)
-        return shapes.line(schema, list(keys))
+        keys = dict.fromkeys(key for record in records.values for key in record)
+        return shapes.line(schema, [key for key in keys if key.lower() not in known])
 
     def _parse(self, chunk: Sequence[Piece], schema: t.StructType, scratch: Path) -> Parsed:
         lines = self._lines(chunk)
@@ -232,7 +232,9 @@ class JsonFiles(Format):
         if plain.false_count > len(texts) // 8:
             texts, plain = with_quoted_numbers(texts, plain, schema, shape)
         read = (
-            self._bulk().columns(texts.filter(plain), as_struct(in_bulk(schema)), scratch) if plain.true_count else None
+            self._bulk(1).columns(texts.filter(plain), as_struct(in_bulk(schema)), scratch)
+            if plain.true_count
+            else None
         )
         if read is None:
             return self._decode(lines, schema)[0]
@@ -299,7 +301,7 @@ class JsonFiles(Format):
                     self._decoder.records([text])
             raise
 
-    def _bulk(self, threads: int = WORKERS) -> BulkReader:
+    def _bulk(self, threads: int) -> BulkReader:
         from headrace.files.formats.json_bulk import BulkReader
 
         with self._lock:
@@ -308,19 +310,19 @@ class JsonFiles(Format):
             return self._bulk_readers[threads]
 
 
-def _elements(text: str) -> list[msgspec.Raw] | None:
-    """The objects of a standard JSON array; None for any other text."""
+def _elements(text: str) -> list[bytes] | None:
+    """The objects of a standard JSON array, in groups and with NUL between them; None for any other text."""
     try:
         elements = msgspec.json.decode(text, type=list[msgspec.Raw])
     except msgspec.DecodeError:
         return None
-    return elements if all(memoryview(element)[0] == ord("{") for element in elements) else None
+    groups = [b"\0".join(elements[first : first + _ELEMENTS]) for first in range(0, len(elements), _ELEMENTS)]
+    count = sum(group.startswith(b"{") + group.count(b"\0{") for group in groups)
+    return groups if count == len(elements) else None
 
 
-def _as_lines(file: SourceFile, elements: list[msgspec.Raw]) -> Iterator[Piece]:
-    for first in range(0, len(elements), _ELEMENTS):
-        lines = b"\0".join(elements[first : first + _ELEMENTS])
-        yield Piece(file, lines.decode(), first + 1, layout=_DOCUMENT)
+def _as_lines(file: SourceFile, groups: list[bytes]) -> Iterator[Piece]:
+    return (Piece(file, group.decode(), at * _ELEMENTS + 1, layout=_DOCUMENT) for at, group in enumerate(groups))
 
 
 def _unwrapped(lines: Lines) -> pa.Array:

@@ -6,6 +6,8 @@ much larger value has pushed out.
 
 from __future__ import annotations
 
+from functools import partial, reduce
+
 from headrace.analyzer.plan.expressions import Expr, WindowFrame, literal
 from headrace.analyzer.types.kinds import DOUBLE, FLOATING
 from headrace.sail.build import call, cast
@@ -17,6 +19,8 @@ _TOTALS = ("sum", "avg", "try_sum", "try_avg")
 _STATISTICS = ("stddev_samp", "stddev_pop", "var_samp", "var_pop", "covar_samp", "covar_pop", "corr")
 #: Each row of a batch holds a copy of its frame.
 _MOST_ROWS = 1000
+#: Up to here, looking at each row of a frame with `lag` is quicker than that copy.
+_MOST_OFFSETS = 16
 
 
 def exact(function: Expr, frame: WindowFrame | None) -> Expr:
@@ -32,18 +36,24 @@ def exact(function: Expr, frame: WindowFrame | None) -> Expr:
             return None
         if not is_short:
             return _past_nan(part) if part.op in _TOTALS else part
-        if part.op in _TOTALS:  # A list of values that cannot be NULL is the quickest.
-            value, count = cast(part.args[0], DOUBLE), call("count", *part.args)
-            total = kernel(of_frames, DOUBLE, call("collect_list", call("coalesce", value, 0.0)), name="sum")
-            return call(
-                "when",
-                call(">", count, 0),
-                total if part.op.endswith("sum") else call("/", total, cast(call("nullif", count, 0), DOUBLE)),
-            )
+        if part.op in _TOTALS:
+            total, count = _total(part.args[0], frame), call("count", *part.args)
+            result = total if part.op.endswith("sum") else call("/", total, cast(call("nullif", count, 0), DOUBLE))
+            return call("when", call(">", count, 0), result)
         lists = (call("collect_list", arg) for arg in part.args)
         return kernel(of_frames, DOUBLE, *lists, name=part.op)
 
     return function.rewritten(replaced)
+
+
+def _total(value: Expr, frame: WindowFrame) -> Expr:
+    """From the frame's first row to its last, as Spark adds them."""
+    assert frame.lower and frame.upper
+    addend, offsets = call("coalesce", cast(value, DOUBLE), 0.0), range(frame.lower.value, frame.upper.value + 1)
+    if len(offsets) > _MOST_OFFSETS:
+        return kernel(of_frames, DOUBLE, call("collect_list", addend), name="sum")
+    addends = (call("lead" if at > 0 else "lag", addend, abs(at), 0.0) if at else addend for at in offsets)
+    return reduce(partial(call, "+"), addends, literal(0.0))
 
 
 def _past_nan(total: Expr) -> Expr:
