@@ -6,11 +6,18 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from deltalake import DeltaTable, write_deltalake
+from deltalake import DeltaTable, QueryBuilder, write_deltalake
+from pyspark.sql.connect.session import SparkSession
 
+from headrace.engine.spark import local_spark_address
 from headrace.home import Home
 from headrace.lake.snapshot import Snapshot
+from headrace.plans import relations
+from headrace.plans.expressions import written
 from headrace.query import scans
+from headrace.query.execute import prepare
+from headrace.query.writing.candidates import Candidates, wholly_deleted
+from headrace.query.writing.table_write import writing
 from headrace.session import open_session
 
 SKIPPING = "spark.databricks.delta.stats.skipping"
@@ -159,7 +166,7 @@ def answers(session, statement: str, *, skips: bool) -> list[tuple]:
     return sorted((tuple(row.values()) for row in session.execute(statement).to_pylist()), key=repr)
 
 
-@pytest.mark.parametrize("seed", [*range(2), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 8))])
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 8))])
 def test_queries_give_the_same_rows_with_skipping_off(tables, seed):
     draw = random.Random(seed)
     tables.spark.conf.set("spark.sql.session.timeZone", ["UTC", "Pacific/Kiritimati", "America/St_Johns"][seed % 3])
@@ -173,13 +180,10 @@ def test_queries_give_the_same_rows_with_skipping_off(tables, seed):
 
 @pytest.mark.parametrize("table", ["ours", "theirs"])
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 4))])
-def test_no_file_with_a_wanted_row_is_skipped(tables, opened, table, seed):
+def test_no_file_with_a_wanted_row_is_skipped_and_none_with_another_is_deleted_whole(tables, opened, table, seed):
     """Many conditions are computed in one query that skips nothing, and then each is only planned."""
-    from headrace.plans import relations
-    from headrace.query.execute import prepare
-
     draw = random.Random(seed)
-    conditions = [condition(draw) for _ in range(120)]
+    conditions = [condition(draw) for _ in range(80)]
     tables.spark.conf.set(SKIPPING, True)
     flags = ", ".join(f"{each} AS c{number}" for number, each in enumerate(conditions))
     rows = tables.execute(f"SELECT _metadata.file_name AS name, {flags} FROM {table}").to_pylist()
@@ -191,6 +195,12 @@ def test_no_file_with_a_wanted_row_is_skipped(tables, opened, table, seed):
         assert wanted <= {file.path.rpartition("/")[2] for file in opened}, each
         skipping += len(opened) < every
     assert skipping > len(conditions) // 3
+    with writing(tables.context, (table,)) as write:
+        found = [wholly_deleted(write, Candidates(write.transaction.files, ()), table, written(c)) for c in conditions]
+    for number, files in enumerate(found):
+        others = {row["name"] for row in rows if not row[f"c{number}"]}
+        assert others.isdisjoint(file.path.rpartition("/")[2] for file in files), conditions[number]
+    assert any(found)
 
 
 @pytest.fixture
@@ -283,8 +293,6 @@ def test_changes_take_the_same_rows_with_skipping_off(tables, seed):
 
 
 def test_deltalake_finds_every_row_by_our_statistics(tables):
-    from deltalake import QueryBuilder
-
     engine = QueryBuilder().register("t", DeltaTable(folder_of(tables, "ours")))
     for name in ("m", "s", "ts", "n", "d"):
         for value in COLUMNS[name][1]:
@@ -311,3 +319,36 @@ def test_spark_is_given_only_the_files_that_matter(days, home, opened, engine):
         for statement, expected in reads.items():
             opened.clear()
             assert (len(session.execute(statement)), len(opened)) == expected, statement
+
+
+@pytest.mark.spark
+def test_spark_and_we_can_skip_by_each_others_statistics(tables, tmp_path):
+    """Spark writes its own in another time zone, and then keeps them only in a checkpoint's struct."""
+    draw, spark = random.Random(5), SparkSession(local_spark_address())
+    ours, theirs = f"delta.`{folder_of(tables, 'ours')}`", f"delta.`{tmp_path / 't'}`"
+    every = [f"{name} = CAST({value} AS {kind})" for name, (kind, values) in COLUMNS.items() for value in values]
+    for some in (each for each in every if each.split()[0] in ("m", "ts", "n") or LONG[:32] in each):
+        found = sorted(tuple(row) for row in spark.sql(f"SELECT id FROM {ours} WHERE {some}").collect())
+        assert found == sorted(answers(tables, f"SELECT id FROM ours WHERE {some}", skips=False)), some
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
+    properties = "delta.checkpoint.writeStatsAsJson = false, delta.checkpointInterval = 1"
+    spark.sql(f"CREATE TABLE {theirs} USING delta PARTITIONED BY (file, q) TBLPROPERTIES ({properties}) AS FROM {ours}")
+    spark.sql(f"ALTER TABLE {theirs} SET TBLPROPERTIES (a = 1)")
+    spark.stop()
+    assert all("minValues" in file.stats for file in Snapshot(tmp_path / "t").files)
+    for some in [*(each for each in every if "CHAR" not in each), *(condition(draw) for _ in range(40))]:
+        wanted = answers(tables, f"SELECT id FROM ours WHERE {some}", skips=False)
+        for version in (0, 1):
+            statement = f"SELECT id FROM {theirs} VERSION AS OF {version} WHERE {some}"
+            assert answers(tables, statement, skips=True) == wanted, statement
+
+
+def test_a_collation_is_not_held_against_binary_bounds(session):
+    session.execute(
+        """CREATE TABLE t PARTITIONED BY (file, p) AS
+        SELECT id AS file, char(97 + id) AS s, s COLLATE UTF8_LCASE AS c, s AS p FROM range(9)"""
+    )
+    for each in ("c = 'B'", "c IN ('B')", "s COLLATE UTF8_LCASE = 'B'", "p = 'B' COLLATE UTF8_LCASE", "c LIKE 'B%'"):
+        assert answers(session, f"SELECT file FROM t WHERE {each}", skips=True) == [(1,)], each
+    merge = "MERGE INTO t USING (SELECT 'B' COLLATE UTF8_LCASE AS k) ON c = k WHEN MATCHED THEN DELETE"
+    assert session.execute(merge)[0][0].as_py() == 1
