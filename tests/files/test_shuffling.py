@@ -37,10 +37,10 @@ def test_each_partition_has_its_rows_in_their_order(run_bytes, tmp_path, monkeyp
 def test_split_files_are_read_beside_those_of_the_engine(spark):
     query = """SELECT id, int(id % 3) AS `p.q`, map('a', array(id)) AS m, array(struct(id)) AS a, 1.25 * id AS d,
         parse_json(string(id)) AS v, timestamp_seconds(id) AS ts, timestamp_ntz '2020-01-01' AS n, tinyint(id) AS b,
-        make_dt_interval(id) AS i, if(id = 1, double('nan'), 1d) AS f FROM range({})"""
+        if(id = 1, double('nan'), 1d) AS f FROM range({})"""
     spark.conf.set("spark.sql.session.timeZone", "Europe/Prague")
     for kept in (["m", "v"], ["a", "v"]):
-        six, one = (spark.sql(query.format(count)).drop("i", *({"m", "a"} - set(kept))) for count in (6, 1))
+        six, one = (spark.sql(query.format(count)).drop(*({"m", "a"} - set(kept))) for count in (6, 1))
         six.write.partitionBy("p.q").saveAsTable(name := f"t_{kept[0]}")
         one.write.mode("append").saveAsTable(name)
         assert sorted(map(repr, spark.table(name).collect())) == sorted(map(repr, six.union(one).collect()))
