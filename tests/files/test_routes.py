@@ -148,6 +148,31 @@ def test_times_and_decimals_in_any_form_take_the_fast_route(reader, tmp_path, mo
     assert _outcome(*arguments) == exact and bulk_rows["columns"]
 
 
+@pytest.mark.parametrize("surprise", [None, "1.10", '["\\u001F"]', '{"x": 1, "x": 2}', "tru"])
+def test_unknown_keys_are_rescued_alike_on_both_routes(surprise, tmp_path, monkeypatch, bulk_rows):
+    chance = random.Random(surprise)
+    in_order = '{"i": 1, "d": 1.5, "s": "é\\u00e9\\n", "o": {"x": [1, null]}, "b": null}'
+    texts = [
+        in_order,
+        '{"i": 2, "d": null}',
+        *(_json_line(chance, surprise if n % 9 == 0 else None) for n in range(200)),
+    ]
+    save_files(tmp_path / "in", {"1.json": "\n".join(texts), "2.json": in_order}, "json")
+    schema = "i int, f float, m decimal(12,2), day date, t timestamp, n timestamp_ntz, c string"
+    arguments = (Home(tmp_path), Reader.READ_FILES, "json", [tmp_path / "in"], {"rescuedDataColumn": "rest"}, schema)
+    exact = _outcome(*arguments)
+    monkeypatch.setattr(json_files, "BULK_LINES", 1)
+    assert _outcome(*arguments) == exact and bulk_rows["columns"]
+
+
+def test_unknown_csv_columns_are_rescued_with_and_without_other_leftovers(tmp_path):
+    save_files(tmp_path / "in", 'a,b,"c"""\n1,"\x1f""é",y\nx,2,\n3,,\n4,5\n5,,6,7', "csv")
+    arguments = (Reader.READ_FILES, "csv", [tmp_path / "in"], {"header": "true", "rescuedDataColumn": "r"}, "a int")
+    path = f',"_file_path":{json.dumps(str(next((tmp_path / "in").iterdir())))}}}'
+    members = ['"b":"\\u001f\\"é","c\\"":"y"', '"a":"x","b":"2"', None, '"b":"5"', '"c\\"":"6","_c3":"7"']
+    assert read(Home(tmp_path), *arguments)[1]["r"].to_pylist() == [each and f"{{{each}{path}" for each in members]
+
+
 def test_floats_are_rounded_once_and_objects_keep_their_text(tmp_path, monkeypatch, bulk_rows):
     monkeypatch.setattr(json_files, "BULK_LINES", 1)
     objects = ['{"a":[1.5,"é\\n"]}', '{"a": 1}', '["\\/"]', "[1.50]", '["\\u00e9"]']

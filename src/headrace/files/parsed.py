@@ -18,6 +18,8 @@ from headrace.files.schemas import Join, refuse_nested_repeats, with_one_spellin
 from headrace.files.settings import Settings
 
 Indices = NDArray[np.integer[Any]]
+#: The key that rescued data has for its file.
+FILE_PATH = "_file_path"
 
 
 @dataclass(frozen=True)
@@ -59,22 +61,28 @@ class Parsed:
     has_unknown_columns: bool = False
     #: Records that gave no row.
     dropped: int = 0
+    #: When rescuing, for rows without `leftovers`: the values of unknown columns, by name and as JSON texts.
+    unknown: dict[str, pa.Array] = field(default_factory=dict)
 
 
-def interleaved(odd: Parsed, odd_at: Indices, plain: Sequence[pa.Array], plain_at: Indices, all: Origins) -> Parsed:
-    """Rows that took two routes, in the order of their records. Everything fitted in the `plain` columns."""
+def interleaved(odd: Parsed, odd_at: Indices, plain: Parsed, plain_at: Indices) -> Parsed:
+    """Rows that took two routes, in the order of their records. `plain` has the origins of all, and no leftovers."""
     record_of = np.concatenate([odd_at, plain_at])
     order = np.argsort(record_of, kind="stable")
     moved = np.empty_like(order)
     moved[order] = np.arange(len(order))
     return Parsed(
-        [pa.concat_arrays(pair).take(order) for pair in zip(odd.columns, plain, strict=True)],
-        all.take(record_of[order]),
+        [pa.concat_arrays(pair).take(order) for pair in zip(odd.columns, plain.columns, strict=True)],
+        plain.origins.take(record_of[order]),
         lambda row: odd.raw(int(order[row])),
         {int(moved[row]): values for row, values in odd.leftovers.items()},
         {int(moved[row]): reason for row, reason in odd.malformed.items()},
-        odd.has_unknown_columns,
+        odd.has_unknown_columns or plain.has_unknown_columns,
         odd.dropped,
+        {
+            name: texts.take(pa.array(order - len(odd_at), mask=order < len(odd_at)))
+            for name, texts in plain.unknown.items()
+        },
     )
 
 

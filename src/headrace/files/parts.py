@@ -40,7 +40,7 @@ _PARQUET_CODECS = {name: (name, f".{name}") for name in ("snappy", "zstd", "lz4"
 _PARQUET_CODECS |= {"none": ("none", ""), "uncompressed": ("none", "")}
 _PARQUET_CODECS |= {"lz4_raw": ("lz4", ".lz4raw"), "brotli": ("brotli", ".br")}
 _HADOOP_CODECS = {f"org.apache.hadoop.io.compress.{name}Codec": name.lower() for name in ("Gzip", "BZip2")}
-#: With gzip, a third of the time of Hadoop's level 6, for files that are a sixth larger.
+#: With gzip, a third of the time of Hadoop's level 6, for files that are an eighth larger.
 _LEVEL = 1
 #: Few enough for their texts to stay in the processor's cache.
 _RENDERED_ROWS = 2**14

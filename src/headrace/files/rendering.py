@@ -132,7 +132,7 @@ class JsonRendering:
         if pa.types.is_map(kind):
             entries = values.view(pa.list_(kind.field(0)))
             keys, items = entries.flatten().flatten()
-            members = _join('"', _escaped_in_json(self._scalars.text(keys)), '":', *self._or_null(items))
+            members = _join('"', escaped_in_json(self._scalars.text(keys)), '":', *self._or_null(items))
             return ["{", _listed(entries, members), "}"]
         if pa.types.is_nested(kind):
             return ["[", _listed(values, _join(*self._or_null(values.flatten()))), "]"]
@@ -141,9 +141,7 @@ class JsonRendering:
         texts = self._scalars.text(values)
         if pa.types.is_floating(kind) and (is_finite := pc.is_finite(values)).false_count:
             return [pc.if_else(is_finite, texts, _join('"', texts, '"'))]
-        return (
-            ['"', _escaped_in_json(texts), '"'] if pa.types.is_string(kind) or pa.types.is_temporal(kind) else [texts]
-        )
+        return ['"', escaped_in_json(texts), '"'] if pa.types.is_string(kind) or pa.types.is_temporal(kind) else [texts]
 
     def _or_null(self, values: pa.Array) -> list[Piece]:
         return [self._json(values).fill_null("null")] if values.null_count else self._pieces(values)
@@ -229,12 +227,13 @@ def _listed(lists: pa.Array, texts: pa.Array) -> pa.Array:
     return pc.binary_join(pa.ListArray.from_arrays(offsets, texts, mask=lists.is_null()), ",")
 
 
-def _escaped_in_json(texts: pa.Array) -> pa.Array:
+def escaped_in_json(texts: pa.Array, hex_digits: str = "04X") -> pa.Array:
+    """By default, with control characters as Spark spells them."""
     data = bytes_of(texts)[0]
     contents = data.tobytes()
     signs = [sign for sign in '\\"' if sign.encode() in contents]
     for sign in (*signs, *map(chr, np.unique(data[data < ord(" ")]))):
-        texts = pc.replace_substring(texts, sign, _JSON_ESCAPES.get(sign) or f"\\u{ord(sign):04X}")
+        texts = pc.replace_substring(texts, sign, _JSON_ESCAPES.get(sign) or f"\\u{ord(sign):{hex_digits}}")
     return texts
 
 

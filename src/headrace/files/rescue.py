@@ -7,15 +7,17 @@ import logging
 import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql.types import StringType, StructType
 
 from headrace.errors import HeadraceError
 from headrace.files.model import Staged
 from headrace.files.opening import read_failure
-from headrace.files.parsed import Format, Indices, Parsed
+from headrace.files.parsed import FILE_PATH, Format, Indices, Parsed
 from headrace.files.trees import compact_json, strings
 from headrace.lake.volumes import writable_path
 from headrace.storage.operations import write_whole
@@ -82,13 +84,24 @@ class Rescue:
                     leftovers = leftovers | {
                         row: {settings.corrupt_column: parsed.raw(row)} for row in parsed.malformed
                     }
-        if self._rescued and leftovers:
-            with_path = settings.options.flag("filePath.enabled", True)
-            paths = [{"_file_path": settings.shown(file)} if with_path else {} for file in parsed.origins.files]
-            owners = parsed.origins.owners.tolist()
-            texts = {row: compact_json(values | paths[owners[row]]) for row, values in leftovers.items()}
-            columns[self._rescued] = _sparse(texts, count)
+        if self._rescued and (leftovers or parsed.unknown):
+            columns[self._rescued] = self._rescued_texts(parsed, leftovers)
         return Settled(columns, keep)
+
+    def _rescued_texts(self, parsed: Parsed, leftovers: dict[int, dict[str, Any]]) -> pa.Array:
+        settings, owners = self._settings, parsed.origins.owners
+        with_path = settings.options.flag("filePath.enabled", True)
+        paths = [{FILE_PATH: settings.shown(file)} if with_path else {} for file in parsed.origins.files]
+        texts = _sparse(
+            {row: compact_json(values | paths[owners[row]]) for row, values in leftovers.items()}, len(owners)
+        )
+        if not parsed.unknown:
+            return texts
+        members = (pc.binary_join_element_wise(f",{compact_json(name)}", v, ":") for name, v in parsed.unknown.items())
+        joined = pc.binary_join_element_wise(*members, "", null_handling="replace")
+        ends = strings([f",{compact_json(path)[1:]}" if path else "}" for path in paths]).take(owners)
+        objects = pc.binary_replace_slice(pc.binary_join_element_wise(joined, ends, ""), 0, 1, "{")
+        return pc.if_else(pc.equal(joined, ""), texts, objects)
 
     def report(self, staged: Staged, first_fault: str) -> None:
         """Once for a whole read, however many shares it was parsed in."""

@@ -18,10 +18,11 @@ from headrace.errors import HeadraceError
 from headrace.files import limits
 from headrace.files.formats.csv_dialect import Dialect
 from headrace.files.formats.csv_records import CsvRecords, Header
-from headrace.files.lines import Lines, rows_where
+from headrace.files.lines import Lines
 from headrace.files.model import OpenEnd, SourceFile
 from headrace.files.opening import read_failure
-from headrace.files.parsed import Format, Job, Parsed
+from headrace.files.parsed import FILE_PATH, Format, Job, Parsed
+from headrace.files.rendering import escaped_in_json
 from headrace.files.schemas import arrow_type, as_struct, common_type, finished, refuse_repeats, struct_of
 from headrace.files.settings import Settings
 from headrace.files.threads import in_order
@@ -142,9 +143,16 @@ class CsvFiles(Format):
                 continue
             columns.append(self._values.convert(given, each.dataType))
             _leave_over(leftovers, each.name, given, failed_rows(given, columns[-1]))
+        unknown: dict[str, pa.Array] = {}
         if self.rescuing:
-            for name, unknown in texts.items():
-                _leave_over(leftovers, name, unknown, rows_where(unknown.is_valid()).tolist())
+            # A row that leaves over nothing else needs no dictionary.
+            is_alone = np.full(len(lines.texts), FILE_PATH not in texts)
+            is_alone[[*leftovers, *fields.widths]] = False
+            for name, values in texts.items():
+                _leave_over(leftovers, name, values, np.flatnonzero(np.asarray(values.is_valid()) & ~is_alone).tolist())
+                unknown[name] = pc.binary_join_element_wise(
+                    '"', pc.if_else(is_alone, '"', None), escaped_in_json(values, "04x")
+                )
             for row, surplus in fields.surplus.items():
                 leftovers[row].update(surplus)
         malformed = {
@@ -156,7 +164,9 @@ class CsvFiles(Format):
         def raw(row: int) -> str:
             return str(lines.texts[row].as_py()).replace(self._dialect.separator, self._dialect.declared)
 
-        return Parsed(columns, lines.origins, raw, dict(leftovers), malformed, has_unknown_columns=bool(texts))
+        return Parsed(
+            columns, lines.origins, raw, dict(leftovers), malformed, has_unknown_columns=bool(texts), unknown=unknown
+        )
 
     def _fields(self, lines: Lines, width: int) -> _Fields:
         if not len(lines.texts) or not width:

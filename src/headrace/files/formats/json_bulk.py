@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
@@ -45,16 +46,19 @@ class BulkReader:
         self._database = duckdb.connect(config={"threads": threads, **_CONFIG})
         self._database.execute("SET GLOBAL TimeZone = 'UTC'")
 
-    def columns(self, texts: pa.Array, schema: t.StructType, scratch: Path) -> list[pa.Array] | None:
+    def columns(
+        self, texts: pa.Array, schema: t.StructType, scratch: Path, unknown: Sequence[str]
+    ) -> list[pa.Array] | None:
+        """The schema's columns, and then the values of the `unknown` keys as compact JSON."""
         with tempfile.NamedTemporaryFile(dir=scratch, prefix=".") as file, self._database.cursor() as cursor:
             file.write(joined(texts))
             file.flush()
             try:
-                table = _read(cursor, file.name, schema).to_arrow_table()
+                table = _read(cursor, file.name, schema, unknown).to_arrow_table()
             except _OBJECTIONS:
                 return None
-        pairs = zip(table.columns, schema, strict=True)
-        return [column.combine_chunks().cast(arrow_type(field.dataType)) for column, field in pairs]
+        kinds = [*(arrow_type(field.dataType) for field in schema), *[pa.string()] * len(unknown)]
+        return [column.combine_chunks().cast(kind) for column, kind in zip(table.columns, kinds, strict=True)]
 
     def copy(self, request: Copy) -> int | None:
         with self._database.cursor() as cursor:
@@ -67,13 +71,16 @@ class BulkReader:
         return int(pq.read_metadata(request.target).num_rows)
 
 
-def _read(cursor: duckdb.DuckDBPyConnection, path: str, schema: t.StructType) -> duckdb.DuckDBPyRelation:
+def _read(
+    cursor: duckdb.DuckDBPyConnection, path: str, schema: t.StructType, unknown: Sequence[str] = ()
+) -> duckdb.DuckDBPyRelation:
     """Decimals come through text, since DuckDB would take them through a double."""
-    columns = {field.name: str(_type(field.dataType, exact=False)) for field in schema}
+    columns = {field.name: str(_type(field.dataType, exact=False)) for field in schema} | dict.fromkeys(unknown, "JSON")
     rows = cursor.read_json(
         glob.escape(path), columns=columns, format="newline_delimited", records="true", hive_partitioning=False
     )
-    return rows.project(*(_column(field.name).cast(_type(field.dataType)).alias(field.name) for field in schema))
+    typed = (_column(field.name).cast(_type(field.dataType)).alias(field.name) for field in schema)
+    return rows.project(*typed, *map(_column, unknown))
 
 
 def _column(name: str) -> duckdb.Expression:

@@ -21,11 +21,11 @@ from pyspark.sql import types as t
 from headrace.errors import HeadraceError
 from headrace.files import limits
 from headrace.files.formats.json_records import Decoder, JsonTrees, Records, keep_source_text
-from headrace.files.formats.json_shapes import Shapes, covers, in_bulk, with_quoted_numbers
+from headrace.files.formats.json_shapes import Shapes, covers, in_bulk, out_of_order, with_quoted_numbers
 from headrace.files.lines import Lines, Piece, TextFiles, chunks, rows_where
 from headrace.files.model import OpenEnd, SourceFile
 from headrace.files.opening import is_compressed, is_unchanged
-from headrace.files.parsed import Copy, Format, Job, Parsed, interleaved
+from headrace.files.parsed import FILE_PATH, Copy, Format, Job, Parsed, interleaved
 from headrace.files.schemas import arrow_type, as_struct, common_type, finished, struct_of
 from headrace.files.settings import Settings
 from headrace.files.threads import WORKERS, in_order
@@ -42,6 +42,7 @@ BULK_LINES = 5_000
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 2**15
 _SCAN_BYTES = 4 * 2**20
+_MOST_RESCUED = 40
 _ELEMENTS = 2_000
 _DOCUMENT = "element"
 
@@ -216,37 +217,45 @@ class JsonFiles(Format):
         """Where unknown columns are simply ignored, those of the first lines are no surprise."""
         if self.rescuing or self.settings.watches_columns:
             return shapes.line(schema)
+        return shapes.line(schema, self._unknown_keys(schema, sample))
+
+    def _unknown_keys(self, schema: t.StructType, sample: Lines) -> list[str]:
         known = set(map(str.lower, schema.names))
         records = self._records(sample.take(np.arange(min(len(sample.texts), _SAMPLE_LINES))))
         keys = dict.fromkeys(key for record in records.values for key in record)
-        return shapes.line(schema, [key for key in keys if key.lower() not in known])
+        return [key for key in keys if key.lower() not in known]
 
     def _parse(self, chunk: Sequence[Piece], schema: t.StructType, scratch: Path) -> Parsed:
-        lines = self._lines(chunk)
-        is_large = len(lines.texts) >= BULK_LINES or lines.texts.nbytes >= BULK_BYTES
-        shape = self._shape_of(self._converted_shapes, schema, lines) if is_large and _suits_bulk(schema) else None
+        lines, shapes = self._lines(chunk), self._converted_shapes
+        if (len(lines.texts) < BULK_LINES and lines.texts.nbytes < BULK_BYTES) or not _suits_bulk(schema):
+            return self._decode(lines, schema)[0]
+        rescued = self._unknown_keys(schema, lines) if self.rescuing and not self.settings.watches_columns else []
+        rescued = list({key.lower(): key for key in rescued if key not in ("", FILE_PATH)}.values())[:_MOST_RESCUED]
+        shape = shapes.line(schema, rescued, are_rescued=True) if rescued else self._shape_of(shapes, schema, lines)
         if shape is None:
             return self._decode(lines, schema)[0]
         texts = _unwrapped(lines)
         plain = pc.match_substring_regex(texts, f"^{shape}$")
         if plain.false_count > len(texts) // 8:
             texts, plain = with_quoted_numbers(texts, plain, schema, shape)
-        read = (
-            self._bulk(1).columns(texts.filter(plain), as_struct(in_bulk(schema)), scratch)
-            if plain.true_count
-            else None
-        )
+        if len(rescued) > 1:
+            plain = pc.and_not(plain, pc.match_substring_regex(texts, out_of_order(rescued)))
+        stored = as_struct(in_bulk(schema))
+        read = self._bulk(1).columns(texts.filter(plain), stored, scratch, rescued) if plain.true_count else None
         if read is None:
             return self._decode(lines, schema)[0]
         rows, misfits = rows_where(plain), np.zeros(plain.true_count, bool)
-        columns = [self._converted(*pair, misfits) for pair in zip(read, (f.dataType for f in schema), strict=True)]
+        read[: len(schema)] = (self._converted(read[at], field.dataType, misfits) for at, field in enumerate(schema))
         if misfits.any():
-            rows, columns = rows[~misfits], [column.filter(~misfits) for column in columns]
+            rows, read = rows[~misfits], [column.filter(~misfits) for column in read]
+        parsed = Parsed(
+            read[: len(schema)], lines.origins, unknown=dict(zip(rescued, read[len(schema) :], strict=True))
+        )
         if len(rows) == len(texts):
-            return Parsed(columns, lines.origins)
+            return parsed
         others = np.delete(np.arange(len(texts)), rows)
         decoded, sources = self._decode(lines.take(others), schema)
-        return interleaved(decoded, others[sources], columns, rows, lines.origins)
+        return interleaved(decoded, others[sources], parsed, rows)
 
     def _converted(self, read: pa.Array, kind: t.DataType, misfits: NDArray[np.bool_]) -> pa.Array:
         """What DuckDB has read, as its own type. Marks the positions in which any of it does not fit."""

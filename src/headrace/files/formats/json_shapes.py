@@ -57,9 +57,10 @@ class Shapes:
     #: For inference that asks only whether a line could change the type, and not how DuckDB would read it.
     only_types: bool = False
 
-    def line(self, kind: t.StructType, ignored: Sequence[str] = ()) -> str | None:
-        """Unanchored; None for a type that is too large. The `ignored` keys may hold anything."""
-        anything = f"(?:{_anything(_STRING, f'{_REAL}|{_integer(18)}')})"
+    def line(self, kind: t.StructType, ignored: Sequence[str] = (), *, are_rescued: bool = False) -> str | None:
+        """Unanchored; None for a type that is too large. The `ignored` keys may hold anything, unless it is rescued."""
+        string, real = (_PLAIN_STRING, _SHORT_REAL) if are_rescued else (_STRING, _REAL)
+        anything = f"(?:{_anything(string, f'{real}|{_integer(18)}')})"
         try:
             return _SPACE + self._object(kind, {anything: list(ignored)} if ignored else {}) + _SPACE
         except OverflowError:
@@ -129,6 +130,11 @@ class Shapes:
             case t.TimestampType() if self.iso_times:
                 return f'"{_MOMENT}{_OFFSET}{"?" if self.in_utc else ""}"'
         return None
+
+
+def out_of_order(keys: Sequence[str]) -> str:
+    """Matches at least the lines in which one of the keys comes before an earlier one."""
+    return "|".join(f"{_keys([key])}.*{_keys(keys[:at])}" for at, key in enumerate(keys) if at)
 
 
 def in_bulk(kind: t.DataType) -> t.DataType:

@@ -89,8 +89,10 @@ class XmlFiles(Format):
         if not len(misfits):
             return Parsed(columns, rows.origins, has_unknown_columns=table.saw_unknown)
         odd, fitting = self._from_trees(rows.take(misfits), schema), np.delete(np.arange(len(rows.texts)), misfits)
-        odd.has_unknown_columns |= table.saw_unknown
-        return interleaved(odd, misfits, [column.take(fitting) for column in columns], fitting, rows.origins)
+        plain = Parsed(
+            [column.take(fitting) for column in columns], rows.origins, has_unknown_columns=table.saw_unknown
+        )
+        return interleaved(odd, misfits, plain, fitting)
 
     def _from_trees(self, rows: Lines, schema: t.StructType) -> Parsed:
         trees, elements = _XmlTrees(self._rules, rescuing=self.rescuing), _elements(rows.texts)
