@@ -2,6 +2,8 @@
 
 import json
 import random
+from datetime import UTC, date, datetime
+from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,7 +18,8 @@ from headrace.lake.compare import compare_tables
 from headrace.lake.deletion_vectors import DeletionVector
 from headrace.lake.snapshot import Snapshot
 from headrace.lake.transaction import Transaction
-from headrace.plans import relations
+from headrace.plans import relations, walk
+from headrace.query.execute import prepare
 from headrace.query.writing import row_changes
 from headrace.session import open_session
 from headrace.views import Policy, Technique, View, refresh
@@ -245,3 +248,37 @@ def test_a_home_may_have_any_name(tmp_path):
         session.execute(f"CREATE TABLE t TBLPROPERTIES ({ON}) AS SELECT id FROM range(3)")
         session.execute("DELETE FROM t WHERE id = 1")
         assert rows(session, "SELECT id FROM t") == [(0,), (2,)]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kolkata"])
+def test_partitions_of_every_type_and_unusual_files_read_alike_with_and_without_a_vector(session, tmp_path, zone):
+    moment = datetime(2024, 3, 1, 2, 3, 4, 500)
+    kinds = {"i": -1, "b": True, "f": 0.1, "m": Decimal("1.50"), "d": date(1, 1, 1), "s": "a:b/é", "n": moment}
+    partitions = {
+        name: [value, value, None, None] for name, value in {**kinds, "t": moment.replace(tzinfo=UTC)}.items()
+    }
+    unusual = {
+        "word": pa.array(list("abab")).dictionary_encode(),
+        "many": pa.array([[1]] * 4, pa.large_list(pa.int32())),
+    }
+    write_deltalake(
+        folder := tmp_path / "t", pa.table({"id": range(4), **unusual, **partitions}), partition_by=list(partitions)
+    )
+    session.spark.conf.set("spark.sql.session.timeZone", zone)
+    session.execute(f"CREATE TABLE t LOCATION '{folder}'")
+    query = "SELECT to_json(struct(*)), unix_micros(t) FROM t WHERE id % 2 = 0"
+    before = rows(session, query)
+    assert '"word":"a"' in before[0][0]
+    session.execute(f"ALTER TABLE t SET TBLPROPERTIES ({ON})")
+    session.execute("DELETE FROM t WHERE id % 2 = 1")
+    assert all(file.vector for file in Snapshot(folder).files)
+    assert rows(session, query) == before
+
+
+def test_many_partitions_of_another_writer_are_one_scan(session, tmp_path):
+    write_deltalake(
+        tmp_path / "t", pa.table({"x": [1.0, float("nan")] * 20, "p": [n // 2 for n in range(40)]}), partition_by=["p"]
+    )
+    query = f"SELECT count(*), sum(p) FROM delta.`{tmp_path / 't'}` WHERE x > 5"
+    assert len(list(walk.reads(prepare(relations.sql(query), session.context)))) == 1
+    assert rows(session, query) == [(20, sum(range(20)))]

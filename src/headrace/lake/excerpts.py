@@ -15,8 +15,8 @@ from pathlib import Path
 from pyspark.sql import types as t
 
 from headrace.lake import deletion_vectors, log, statistics
-from headrace.lake.column_mapping import COLUMN_ID, PHYSICAL_NAME, mapping_mode
-from headrace.lake.data_files import DataFile
+from headrace.lake.column_mapping import COLUMN_ID, PHYSICAL_NAME, mapping_mode, partition_columns
+from headrace.lake.data_files import DataFile, in_our_spelling
 from headrace.lake.definition import Definition, stored_columns, with_metadata
 from headrace.lake.deletion_vectors import DeletionVector
 from headrace.lake.features import TYPE_CHANGES, Protocol
@@ -49,6 +49,7 @@ def write_excerpt(
     if saved:
         (folder / deletion_vectors.file_name(name)).write_bytes(contents)
     partition_by = () if next(iter(files)).holds_partition_columns else definition.partition_by
+    kinds = {key: statistics.kind_of(c.dataType) for key, c in partition_columns(definition).items() if partition_by}
     actions: list[log.Action] = [
         {"protocol": Protocol(3, 7, _FEATURES, _FEATURES).action()},
         {"metaData": {"id": str(name), "partitionColumns": partition_by, **_metadata(definition, extra, has_variants)}},
@@ -56,7 +57,7 @@ def write_excerpt(
     for number, (file, place) in enumerate(files.items()):
         (link := folder / f"{number}.parquet").symlink_to(place.absolute())
         add = {"path": link.name, "size": link.stat().st_size, "modificationTime": 0, "dataChange": True}
-        add["partitionValues"] = dict(file.partition) if partition_by else {}
+        add["partitionValues"] = {key: in_our_spelling(file.partition.get(key), kind) for key, kind in kinds.items()}
         if file.vector:
             add["stats"] = statistics.count_only(file.stored_rows(table))
             add["deletionVector"] = saved[vectors[file]].descriptor()

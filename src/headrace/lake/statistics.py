@@ -108,7 +108,8 @@ def bounds_in(stats: str, path: Name, kind: str, *, is_ours: bool) -> Bounds:
     except msgspec.DecodeError:
         return Bounds()
     low, high, nulls = (_at(values, path) for values in (found.minValues, found.maxValues, found.nullCount))
-    if kind == "string" and isinstance(high, str) and not is_ours:  # Nothing tells whether it was cut.
+    # Nothing tells whether another program has cut it. One that counts our files anew leaves a tie-breaker.
+    if kind == "string" and isinstance(high, str) and (not is_ours or high.endswith(tuple(_TIE_BREAKERS))):
         high = above_prefix(high.rstrip(_TIE_BREAKERS))
     # Under a deletion vector, a count of NULLs tells something only if it is none or all.
     return Bounds(_bound(low, kind, -1), _bound(high, kind, 1), nulls != 0, nulls is None or nulls != found.numRecords)

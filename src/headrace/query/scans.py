@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from pyspark.sql import types as t
 from pyspark.sql.connect.proto import DataType, Relation
@@ -17,6 +18,7 @@ from headrace.lake.data_files import DataFile
 from headrace.lake.definition import COMMENT, Definition, stored_columns
 from headrace.lake.features import TYPE_CHANGES
 from headrace.lake.layouts import Scan, alike
+from headrace.lake.properties import DELETION_VECTORS
 from headrace.plans import relations
 from headrace.plans.expressions import Expression, aliased, as_column, call, cast, column, field_of, literal
 from headrace.plans.types import contains_type, filter_metadata, is_char, relaxed, relaxed_schema
@@ -25,6 +27,7 @@ from headrace.query.delta_scans import excerpt_rows, has_hidden_parts, plain_cop
 from headrace.storage.operations import existing
 from headrace.storage.paths import AnyPath
 
+_MOST_SCANS = 16
 _ZONE = re.compile(r"(Z|:.*[+-][0-9:]+)$")
 
 
@@ -84,7 +87,7 @@ def file_rows(
 def _needing_delta(
     engine: Engine, definition: Definition, places: Mapping[DataFile, AnyPath]
 ) -> Callable[[DataFile], bool]:
-    """Tells the files that the engine's Parquet reader would get wrong."""
+    """Tells the files that the engine's Parquet reader would get wrong, or need too many scans for."""
     if not places or mapping_mode(definition):
         return lambda _: True
     if not engine.is_embedded:
@@ -92,7 +95,11 @@ def _needing_delta(
         is_told_apart = spark_tells_apart(engine, definition, hiding)
         return lambda file: file.vector is not None and not is_told_apart
     is_widened = f'"{TYPE_CHANGES}"' in definition.schema.json()
-    return lambda file: bool(file.vector) or is_widened
+    # Each of another program's partitions takes a scan of its own. An excerpt is one, but has whole files fetched.
+    partitions = {tuple(file.partition.values()) for file in places if not file.holds_partition_columns}
+    may_fetch = isinstance(next(iter(places.values())), Path) or definition.is_on(DELETION_VECTORS)
+    are_many = len(partitions) > _MOST_SCANS and may_fetch and not contains_type(definition.schema, t.VariantType)
+    return lambda file: bool(file.vector) or is_widened or (are_many and not file.holds_partition_columns)
 
 
 def _scans(

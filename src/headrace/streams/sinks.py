@@ -106,7 +106,7 @@ class TableSink(Sink):
             note = {"userMetadata": self.how.user_metadata} if self.how.user_metadata else {}
             write.commit("STREAMING UPDATE", parameters, info={**note, **self.note(write, result, batch.id)})
             compact_if_due(write)
-        return Written(transaction.rows_in(transaction.added), result if self.load else None)
+        return Written(transaction.rows_in(transaction.written), result if self.load else None)
 
     def has_taken(self, context: QueryContext, stream_id: str, batch_id: int, token: int) -> bool | None:
         """As a writer, so that the batch cannot land afterwards. Only a table's first commit still can."""
