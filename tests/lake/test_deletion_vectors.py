@@ -282,3 +282,13 @@ def test_many_partitions_of_another_writer_are_one_scan(session, tmp_path):
     query = f"SELECT count(*), sum(p) FROM delta.`{tmp_path / 't'}` WHERE x > 5"
     assert len(list(walk.reads(prepare(relations.sql(query), session.context)))) == 1
     assert rows(session, query) == [(20, sum(range(20)))]
+
+
+def test_a_column_that_a_file_spells_in_another_case_keeps_its_values(session, tmp_path):
+    write_deltalake(folder := tmp_path / "t", pa.table({"id": range(3), "word": list("abc")}))
+    commit = log.log_folder(folder) / log.commit_name(0)
+    commit.write_text(commit.read_text().replace(r"\"name\":\"word\"", r"\"name\":\"WORD\""))
+    session.execute(f"CREATE TABLE t LOCATION '{folder}'")
+    session.execute(f"ALTER TABLE t SET TBLPROPERTIES ({ON})")
+    session.execute("UPDATE t SET id = 9 WHERE word = 'b'")
+    assert session.execute("SELECT * FROM t ORDER BY id")["WORD"].to_pylist() == ["a", "c", "b"]

@@ -64,6 +64,11 @@ def tag_in(name: str) -> str:
     return found[1] if (found := _TAGGED.search(name)) else ""
 
 
+def stored_types(file: AnyPath) -> dict[str, pa.DataType]:
+    """By the names that the file has for its columns."""
+    return {name: column.type for name, column in _layout_of(file).items()}
+
+
 def alike(files: Sequence[AnyPath], schema: t.StructType) -> list[Scan]:
     """The files of a table in as few scans as their layouts allow."""
     tagged: dict[str | AnyPath, list[AnyPath]] = {}

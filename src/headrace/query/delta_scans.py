@@ -23,9 +23,11 @@ from headrace.lake.column_mapping import mapping_mode
 from headrace.lake.data_files import DataFile
 from headrace.lake.definition import Definition
 from headrace.lake.excerpts import write_excerpt
+from headrace.lake.layouts import stored_types
 from headrace.lake.parquet_copies import as_copy, copy_rows
 from headrace.plans import expressions as e
 from headrace.plans import relations
+from headrace.plans.types import contains_type
 from headrace.query import marks
 from headrace.storage.copies import on_disk
 from headrace.storage.operations import for_each, remove_tree
@@ -62,11 +64,22 @@ def excerpt_rows(
     return marks.resolved(rows)
 
 
-def has_hidden_parts(file: DataFile, place: AnyPath, definition: Definition) -> bool:
-    """Of a table with a VARIANT: whether an excerpt would not find its parts, as they have no ids or are shredded."""
-    if mapping_mode(definition) == "id":
-        return True
-    return not file.holds_partition_columns and "typed_value" in str(pa.struct(pq.read_schema(on_disk(place))))
+def misread_by_sail(definition: Definition) -> Callable[[DataFile, AnyPath], bool]:
+    """Tells the files in which Sail would miss values through an excerpt.
+
+    Those are the parts of a VARIANT that have no ids or are shredded, and a column that is spelled in another case.
+    """
+    mode, has_variants = mapping_mode(definition), contains_type(definition.schema, t.VariantType)
+    spellings = {} if mode else {name.lower(): name for name in definition.schema.names}
+
+    def is_misread(file: DataFile, place: AnyPath) -> bool:
+        if has_variants and mode == "id":
+            return True
+        stored = {} if file.holds_partition_columns or not (spellings or has_variants) else stored_types(place)
+        is_shredded = has_variants and any("typed_value" in str(kind) for kind in stored.values())
+        return is_shredded or any(spellings.get(name.lower(), name) != name for name in stored)
+
+    return is_misread
 
 
 def plain_copy(

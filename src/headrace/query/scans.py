@@ -23,7 +23,7 @@ from headrace.plans import relations
 from headrace.plans.expressions import Expression, aliased, as_column, call, cast, column, field_of, literal
 from headrace.plans.types import contains_type, filter_metadata, is_char, relaxed, relaxed_schema
 from headrace.query import marks
-from headrace.query.delta_scans import excerpt_rows, has_hidden_parts, plain_copy, spark_tells_apart, without_deleted
+from headrace.query.delta_scans import excerpt_rows, misread_by_sail, plain_copy, spark_tells_apart, without_deleted
 from headrace.storage.operations import existing
 from headrace.storage.paths import AnyPath
 
@@ -59,14 +59,14 @@ def file_rows(
         renamed = (aliased(_as(field, column(name)), field.name) for name, field in zip(names, schema, strict=True))
         return with_char_types(marks.prepared(relations.select(rows, renamed), relaxed_schema(schema)), schema)
     needs_delta = _needing_delta(engine, definition, places)
-    has_variants = engine.is_embedded and contains_type(schema, t.VariantType)
+    is_misread = misread_by_sail(definition)
     groups: dict[tuple[tuple[str, str | None], ...], list[DataFile]] = defaultdict(list)
     excerpts: dict[bool, dict[DataFile, AnyPath]] = defaultdict(dict)
     reads: list[Relation] = []
     for file, count in Counter(files).items():
         if count > 1:  # As when RESTORE has brought a file back twice.
             reads += [file_rows(engine, table, definition, [file], *extra)] * count
-        elif needs_delta(file) and has_variants and has_hidden_parts(file, places[file], definition):
+        elif needs_delta(file) and engine.is_embedded and is_misread(file, places[file]):
             folder, copies = plain_copy(engine, table, definition, file, *extra)
             schema_now = filter_metadata(definition.schema, lambda key: key != TYPE_CHANGES)
             reads.append(file_rows(engine, folder, unmapped(replace(definition, schema=schema_now)), copies, *extra))
