@@ -10,7 +10,7 @@ import pytest
 from pyspark.errors import PySparkException
 from pyspark.sql.connect import proto
 
-from headrace.engine import connection, machine_memory
+from headrace.engine import connection, embedded, machine_memory
 from headrace.engine.conditions import OutOfMemory
 from headrace.engine.memory_limit import MemoryLimit
 from headrace.errors import HeadraceError
@@ -209,3 +209,21 @@ def test_a_panic_of_the_engine_does_not_pass_for_the_end_of_the_rows(home, monke
         query = relations.sql("SELECT a.id, b.id AS other FROM t a FULL JOIN t b ON a.id = b.id AND a.k < b.k")
         with pytest.raises(HeadraceError, match="panicked"):
             engine.collect(prepare(query, session.context))
+
+
+@pytest.mark.long
+def test_a_busy_sessions_server_may_end_it_between_queries_and_during_one(home, monkeypatch):
+    """Its limit gives this session a server of its own, which ends a session after a second."""
+    monkeypatch.setattr(embedded, "BRIEF_SESSION_SECONDS", 1)
+    monkeypatch.setattr(connection, "_FEW_QUERIES", 0)
+    with open_session(home, memory_limit=129 * MB) as session:
+        session.spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+        # `PyDLL` keeps the interpreter's lock, so that no thread can keep the session alive.
+        stall = "import ctypes; ctypes.PyDLL(None).sleep(2 * (n == 7)); return n"
+        session.execute(f"CREATE FUNCTION stall(n LONG) RETURNS LONG LANGUAGE PYTHON AS $${stall}$$")
+        query = "SELECT hour(timestamp_seconds(stall(id) * 0)) AS hour FROM range({})"
+        assert session.execute(query.format(1))["hour"].to_pylist() == [9]
+        time.sleep(1.5)
+        for rows in (20_000, 1):
+            assert session.spark.sql(query.format(rows)).toArrow()["hour"].to_pylist() == [9] * rows
+        assert any(allowance and allowance.is_brief for allowance in session.context.engine._connected)

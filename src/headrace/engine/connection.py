@@ -11,6 +11,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -33,7 +34,7 @@ from headrace.engine.hidden_nans import HiddenNans
 from headrace.engine.memory_limit import Allowance, MemoryLimit
 from headrace.engine.merge_joins import for_merge_joins
 from headrace.engine.object_reads import ObjectReads
-from headrace.engine.operations import Operations
+from headrace.engine.operations import Operations, SessionEnded, TrackedStub
 from headrace.engine.references import with_unique_references
 from headrace.errors import HeadraceError
 from headrace.plans import walk
@@ -46,6 +47,8 @@ _DICTIONARY_BYTES = 64 << 10
 _SMALL_GROUP_ROWS = 16_384
 #: Rows that have been passed on cannot be taken back for another attempt, so this much of a result waits for its end.
 _HELD_BYTES = 64 << 20
+#: After this many queries, a session's go to a server that keeps less of each.
+_FEW_QUERIES = 200
 _REGISTRATIONS = ("register_function", "register_table_function", "register_data_source")
 #: The steps that may hold many rows at once. A window is in a projection, and holds none once it gives rows.
 _HOLDING_ROWS = frozenset({"join", "aggregate", "sort", "deduplicate", "set_op", "group_map"})
@@ -74,9 +77,10 @@ class Engine:
         self._registrations: dict[tuple[str, str], proto.Command] = {}
         self._memory = memory if name == EMBEDDED else None
         self._operations = self._memory and Operations(self._memory)
-        #: The session under None, and its like on each server that a query has needed for spilling.
+        #: The session under None, and its like on each server other than the first that a query has needed.
         self._connected: dict[Allowance | None, SparkConnectClient] = {}
         self._connecting = threading.Lock()
+        self._queries = 0
         self._pid = os.getpid()
         self._objects = ObjectReads(is_in_process=name == EMBEDDED)
         self.nans = HiddenNans(new_folder)
@@ -202,7 +206,7 @@ class Engine:
 
         with self._errors():
             plan = self._plan(relation)
-            may_fail_late = bool(_kinds(plan.root) & _HOLDING_ROWS)
+            may_fail_late = self._queries >= _FEW_QUERIES or bool(_kinds(plan.root) & _HOLDING_ROWS)
             held, rest = self._within_memory(plan, begin)
             while held:
                 yield held.popleft()
@@ -242,19 +246,24 @@ class Engine:
             self._operations.close()
 
     def _within_memory(self, plan: proto.Plan, attempt: Callable[[SparkConnectClient, proto.Plan, bool], T]) -> T:
-        """Makes the attempt again, and tells it so, for as long as another way to use memory may let it succeed."""
-        allowance, sent, is_retry = self._memory.first if self._memory else None, plan, False
+        """Makes the attempt again, and tells it so, for as long as another server may let it succeed."""
+        if not (memory := self._memory):
+            return attempt(self._client, plan, False)
+        self._queries += 1
+        is_busy = self._queries > _FEW_QUERIES and can_start_server()
+        allowance, is_retry = replace(memory.first, is_brief=is_busy), False
         while True:
-            if allowance and not allowance.hashes_joins:
-                sent = proto.Plan(root=for_merge_joins(plan.root, self.schema))
+            sent = plan if allowance.hashes_joins else proto.Plan(root=for_merge_joins(plan.root, self.schema))
             try:
                 with self._errors():
-                    return attempt(self._client_with(allowance if is_retry else None), sent, is_retry)
+                    return attempt(self._client_with(None if allowance == memory.first else allowance), sent, is_retry)
+            except SessionEnded:
+                allowance = memory.first
             except OutOfMemory as error:
-                if not (self._memory and allowance and can_start_server()):
+                following = memory.after(allowance, error, has_joins="join" in _kinds(plan.root))
+                if not (following and can_start_server()):
                     raise
-                if not (allowance := self._memory.after(allowance, error, has_joins="join" in _kinds(plan.root))):
-                    raise
+                allowance = following
             is_retry = True
 
     def _register(self, kind: str, command: proto.Command) -> None:
@@ -280,10 +289,15 @@ class Engine:
             return client
 
     def _live_clients(self) -> dict[Allowance | None, SparkConnectClient]:
-        """The embedded engine's channels are of no use after a fork, and its queries are the parent's."""
+        """The embedded engine's channels are of no use after a fork, and its queries are the parent's.
+
+        A session that Sail may soon end is given up. The next has its settings and functions.
+        """
         if self._memory and self._pid != os.getpid():
             self._pid, self._connected, self._memory = os.getpid(), {}, self._memory.for_child()
             self._operations = Operations(self._memory)
+        if self._memory:
+            self._connected = {key: own for key, own in self._connected.items() if not own._stub.has_been_idle(1 / 2)}
         return self._connected
 
     def _new_client(self, allowance: Allowance | None = None) -> SparkConnectClient:
@@ -293,7 +307,7 @@ class Engine:
         client.set_retry_policies([])
         client._plan_compression_threshold, client._plan_compression_algorithm = -1, "NONE"
         if self._operations:
-            self._operations.track(client._stub)
+            client._stub = TrackedStub(client._stub, self._operations, is_brief=bool(allowance and allowance.is_brief))
         return client
 
     def _address(self, allowance: Allowance | None) -> str | ChannelBuilder:

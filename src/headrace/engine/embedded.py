@@ -14,16 +14,17 @@ from pyspark.sql.connect.client import ChannelBuilder
 from headrace.engine.memory_limit import Allowance
 from headrace.engine.private_port import BrieflyOpenPort, HandedOverPort, port_kind
 
+#: Sail keeps a timer of 3 KB for each call, for as long as it would let the session be idle. So a process that makes
+#: many queries moves on to a server that ends an idle session this soon, even if that session has a query running.
+BRIEF_SESSION_SECONDS = 30
 _SETTINGS = {
     "RUST_LOG": "off",
     # Sail plans by recursion. Only the part of a stack that is used takes memory.
     "SAIL_RUNTIME__STACK_SIZE": str(256 << 20),
-    # A task may compute in Python for hours between two queries.
-    "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(365 * 24 * 3600),
     # A stream reads each file once. Its footer would stay for half an hour, with no bound on all of them together.
-    "SAIL_PARQUET__FILE_METADATA_CACHE__TTL": "20",
+    "SAIL_PARQUET__FILE_METADATA_CACHE__TTL": "10",
     "SAIL_PARQUET__FILE_METADATA_CACHE__SIZE_LIMIT": str(128 << 20),
-    "SAIL_PARQUET__FILE_STATISTICS_CACHE__TTL": "20",
+    "SAIL_PARQUET__FILE_STATISTICS_CACHE__TTL": "10",
 }
 _BYTES_A_THREAD = 128 << 20
 _starting = threading.Lock()
@@ -60,7 +61,9 @@ def can_start_server() -> bool:
 def _channel(pid: int, allowance: Allowance) -> grpc.Channel:
     """A forked child connects anew, to its parent's server if that had started."""
     if allowance not in _servers and can_start_server():
-        _servers[allowance] = _start(_SETTINGS | _memory_settings(allowance))
+        # A task may compute in Python for hours between two queries.
+        timeout = {"SAIL_SPARK__SESSION_TIMEOUT_SECS": str(BRIEF_SESSION_SECONDS if allowance.is_brief else 10**8)}
+        _servers[allowance] = _start(_SETTINGS | timeout | _memory_settings(allowance))
     return (_servers.get(allowance) or next(iter(_servers.values()))).connect()
 
 

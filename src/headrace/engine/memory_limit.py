@@ -35,6 +35,8 @@ class Allowance:
     hashes_joins: bool = True
     #: A merge holds a batch of each of its spills, so smaller batches let it go further.
     batch_rows: int = 8192
+    #: Whether its server soon ends an idle session; see `embedded.BRIEF_SESSION_SECONDS`.
+    is_brief: bool = False
     #: Whether it follows an attempt that spilled, and for which the machine's memory ran out all the same.
     is_halved: bool = field(default=False, compare=False)
 

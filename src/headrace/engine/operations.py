@@ -6,18 +6,19 @@ query is stopped by cancelling its call.
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 import grpc
 from pyspark.sql.connect import proto
 
-from headrace.engine import machine_memory
+from headrace.engine import embedded, machine_memory
 from headrace.engine.conditions import OutOfMemory
 from headrace.engine.memory_limit import MemoryLimit
 from headrace.errors import HeadraceError
@@ -29,10 +30,68 @@ _LARGE = 48 << 20
 _Interrupt = proto.InterruptRequest
 
 
+class SessionEnded(HeadraceError):
+    def __init__(self) -> None:
+        message = "The engine gave the query up, since this process stood still for half a minute. Run it again."
+        super().__init__("ENGINE_UNAVAILABLE", message)
+
+
+class TrackedStub:
+    """In the place of a client's stub."""
+
+    def __init__(self, stub: Any, operations: Operations, *, is_brief: bool) -> None:
+        self._stub, self._operations, self._called_at = stub, operations, time.monotonic()
+        self._is_brief = is_brief
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        def call(request: Any, **options: Any) -> Any:
+            response = getattr(self._stub, method)(request, **options)
+            self._called_at = time.monotonic()
+            return response
+
+        return call
+
+    def has_been_idle(self, share: float) -> bool:
+        """For this share of the time after which Sail ends a brief session. Never, for any other."""
+        return self._is_brief and time.monotonic() - self._called_at > share * embedded.BRIEF_SESSION_SECONDS
+
+    def ExecutePlan(self, request: proto.ExecutePlanRequest, **options: Any) -> Iterator[proto.ExecutePlanResponse]:
+        def forget(name: str) -> None:
+            self.Interrupt(_interrupt_of(name, request), **options)
+
+        def keep_session() -> None:
+            if self.has_been_idle(1 / 6):
+                with suppress(grpc.RpcError):
+                    forget("no query")
+
+        name = request.operation_id = request.operation_id or str(uuid.uuid4())
+        self._called_at, has_ended = time.monotonic(), False
+        operation = _Operation(request.tags, call := self._stub.ExecutePlan(request, **options), keep_session)
+        try:
+            with self._operations.running(name, operation):
+                yield from call
+            has_ended = True
+            # The rows just end after a panic too, and with their session. Only this call then reports it.
+            forget(name)
+        except grpc.RpcError as error:
+            if operation.stopped_by:
+                raise operation.stopped_by from None
+            if self._is_brief and f"session {request.session_id} is not running" in (error.details() or ""):
+                self._called_at = -math.inf
+                raise SessionEnded from None
+            raise
+        finally:
+            if not has_ended:
+                call.cancel()
+                with suppress(grpc.RpcError):
+                    forget(name)
+
+
 @dataclass
 class _Operation:
     tags: Sequence[str]
     call: grpc.Call
+    keep_session: Callable[[], None]
     #: The process's size when the query was first seen running.
     baseline: int | None = None
     stopped_by: HeadraceError | None = None
@@ -51,33 +110,6 @@ class Operations:
         self._lock = threading.Lock()
         self._is_watched = False
 
-    def track(self, stub: Any) -> None:
-        """From now on, for each query that goes through a client's stub."""
-        execute, interrupt = stub.ExecutePlan, stub.Interrupt
-
-        def tracked(request: proto.ExecutePlanRequest, **options: Any) -> Iterator[proto.ExecutePlanResponse]:
-            request.operation_id = request.operation_id or str(uuid.uuid4())
-            operation = _Operation(request.tags, call := execute(request, **options))
-            self._add(request.operation_id, operation)
-            has_ended = False
-            try:
-                yield from call
-                has_ended = True
-                # After a panic, too, the rows just end. Only this call then reports it.
-                interrupt(_forgetting(request), **options)
-            except grpc.RpcError:
-                if operation.stopped_by:
-                    raise operation.stopped_by from None
-                raise
-            finally:
-                if not has_ended:
-                    call.cancel()
-                    with suppress(grpc.RpcError):
-                        interrupt(_forgetting(request), **options)
-                self._running.pop(request.operation_id, None)
-
-        stub.ExecutePlan = tracked
-
     def interrupt(self, request: proto.InterruptRequest) -> proto.InterruptResponse:
         stopped = proto.InterruptResponse()
         for name, operation in self._running.copy().items():
@@ -90,12 +122,17 @@ class Operations:
     def close(self) -> None:
         self._limit.claim_share(is_needed=False)
 
-    def _add(self, name: str, operation: _Operation) -> None:
+    @contextmanager
+    def running(self, name: str, operation: _Operation) -> Iterator[None]:
         with self._lock:
             self._running[name] = operation
             if not self._is_watched:
                 self._is_watched = True
                 threading.Thread(target=self._watch, name="headrace-memory-watch", daemon=True).start()
+        try:
+            yield
+        finally:
+            self._running.pop(name, None)
 
     def _watch(self) -> None:
         idle = 0
@@ -109,6 +146,7 @@ class Operations:
                     return
             size = machine_memory.resident() if running else 0
             for operation in running:
+                operation.keep_session()
                 operation.baseline = min(operation.baseline or size, size)
                 if (grown := size - operation.baseline) > _LARGE:
                     self._limit.claim_share(is_needed=True)
@@ -116,10 +154,10 @@ class Operations:
                         operation.stop(OutOfMemory(grown=grown))
 
 
-def _forgetting(request: proto.ExecutePlanRequest) -> proto.InterruptRequest:
+def _interrupt_of(name: str, request: proto.ExecutePlanRequest) -> proto.InterruptRequest:
     return _Interrupt(
         session_id=request.session_id,
         user_context=request.user_context,
         interrupt_type=_Interrupt.INTERRUPT_TYPE_OPERATION_ID,
-        operation_id=request.operation_id,
+        operation_id=name,
     )
