@@ -15,13 +15,13 @@ from headrace.errors import HeadraceError
 from headrace.faults import fault_point
 from headrace.lake import foreign_features, log
 from headrace.lake.attempts import announce, may_yet_land, withdraw
+from headrace.lake.checkpoints import write_checkpoint
 from headrace.lake.column_names import check_column_names
 from headrace.lake.conflicts import CANCEL, conflict_with
 from headrace.lake.data_files import DataFile
 from headrace.lake.definition import APPEND_ONLY, Definition
 from headrace.lake.features import Protocol, property_of
 from headrace.lake.log import Action
-from headrace.lake.log_copies import write_checkpoint
 from headrace.lake.properties import ISOLATION_LEVEL
 from headrace.lake.snapshot import Snapshot, check_table_path, find_snapshot
 from headrace.storage.paths import AnyPath, StorePath
@@ -260,11 +260,12 @@ class Transaction:
             yield {"cdc": described(file, False)}
 
     def _checkpoint(self, version: int) -> None:
-        interval = self.definition.properties.get("delta.checkpointInterval", "")
-        if version and version % ((interval.isdecimal() and int(interval)) or _CHECKPOINT_INTERVAL) == 0:
+        given = self.definition.properties.get("delta.checkpointInterval", "")
+        interval = (given.isdecimal() and int(given)) or _CHECKPOINT_INTERVAL
+        if version and version % interval == 0:
             # The commit has landed and must not be reported as failed; a checkpoint only speeds up reading.
             with suppress(HeadraceError, OSError):
-                write_checkpoint(self.path, version)
+                write_checkpoint(self.path, self.definition, version, interval)
 
 
 def settled(snapshot: Snapshot | None) -> Snapshot | None:
