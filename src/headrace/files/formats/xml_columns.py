@@ -122,7 +122,7 @@ class XmlColumns:
         if self._rules.matches_case or len(lower) == len(folded):
             return names
         _, first, same = np.unique(parents * len(lower) + folded[names], return_index=True, return_inverse=True)
-        return names.take(first[same])
+        return np.asarray(names[first[same]])
 
     def _members(self, values: Indices) -> dict[str, Members]:
         """By name, as first seen. A value of -1 is absent, and a mere text is its own member under the value tag."""
