@@ -110,7 +110,7 @@ class XmlColumns:
         def numbers(places: Indices, word: int, prefix: str) -> Indices:
             encoded = pieces.take(places).dictionary_encode()
             names = (prefix + rules.name(_NAME.findall(piece)[word]) for piece in encoded.dictionary.to_pylist())
-            return np.fromiter(map(self._number, names), int)[encoded.indices.to_numpy()]
+            return np.fromiter(map(self._number, names), int)[np.asarray(encoded.indices)]
 
         values = np.flatnonzero(is_value & rules.has_attributes)
         return numbers(firsts, 0, ""), tag_of[values], numbers(values - 1, -1, rules.prefix), pieces.take(values)
@@ -122,7 +122,7 @@ class XmlColumns:
         if self._rules.matches_case or len(lower) == len(folded):
             return names
         _, first, same = np.unique(parents * len(lower) + folded[names], return_index=True, return_inverse=True)
-        return np.asarray(names[first[same]])
+        return names[first[same]]
 
     def _members(self, values: Indices) -> dict[str, Members]:
         """By name, as first seen. A value of -1 is absent, and a mere text is its own member under the value tag."""
