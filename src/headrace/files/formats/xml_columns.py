@@ -110,7 +110,7 @@ class XmlColumns:
         def numbers(places: Indices, word: int, prefix: str) -> Indices:
             encoded = pieces.take(places).dictionary_encode()
             names = (prefix + rules.name(_NAME.findall(piece)[word]) for piece in encoded.dictionary.to_pylist())
-            return np.fromiter(map(self._number, names), int)[np.asarray(encoded.indices)]
+            return np.asarray(pa.array(map(self._number, names), pa.int64()).take(encoded.indices))
 
         values = np.flatnonzero(is_value & rules.has_attributes)
         return numbers(firsts, 0, ""), tag_of[values], numbers(values - 1, -1, rules.prefix), pieces.take(values)
