@@ -43,8 +43,6 @@ settings:
   spark.sql.execution.pandas.structHandlingMode=row: repr(sql("SELECT struct(1 AS a) s").toPandas().s[0])
   spark.sql.execution.pandas.inferPandasDictAsMap=true: 'spark.createDataFrame(pd.DataFrame({"d": [{"a": 1}]}))'
   spark.sql.execution.pandas.convertToArrowArraySafely=false: |
-    if not is_set:  # By default it is on in Spark 4.2, and off on the embedded engine as in Spark 4.0.
-        conf("spark.sql.execution.pandas.convertToArrowArraySafely", "true")
     spark.range(1).select(F.pandas_udf(lambda s:s + 1.5, "int")("id").alias("v"))
   spark.sql.execution.pyspark.binaryAsBytes=false: '[type(v).__name__ for v in sql("SELECT X''00'' b").first()] + list(sql("SELECT X''00'' b").select(F.udf(lambda b:type(b).__name__)("b")).first())'
   spark.sql.execution.pythonUDF.arrow.enabled=false: spark.range(1).select(F.udf(lambda n:"1", "int")("id").alias("v"))

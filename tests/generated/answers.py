@@ -97,6 +97,17 @@ class Runner:
             return Answer(error=condition or "RAW", message=f"{type(error).__name__}: {error}".partition("\n\nJVM")[0])
 
 
+class LaterRows(Runner):
+    """Reads `wide` without its first rows: as a slice of Arrow's arrays, which still hold those, or else as a copy."""
+
+    def __init__(self, spark: SparkSession, *, is_sliced: bool) -> None:
+        super().__init__(spark)
+        self._rest = "ORDER BY id LIMIT 99 OFFSET 3" if is_sliced else "WHERE id >= 3"
+
+    def answer(self, code: str) -> Answer:
+        return super().answer(code.replace(" FROM wide", f" FROM (SELECT * FROM wide {self._rest}) wide"))
+
+
 class SparkRunner(Runner):
     """Apache Spark alone, whose tables are held in memory."""
 

@@ -10,7 +10,7 @@ from headrace.analyzer.types.kinds import INT, STRING
 from headrace.home import Home
 from headrace.session import open_session
 from tests.differential.recording import apache_spark
-from tests.generated.answers import Answer, Runner, SparkRunner
+from tests.generated.answers import Answer, LaterRows, Runner, SparkRunner
 from tests.generated.calls import entries
 from tests.generated.cases import labels, query_of
 from tests.generated.oracles import Query, Split, Verdict, against_itself, against_spark
@@ -37,6 +37,13 @@ def test_filters_keep_the_rows_whose_condition_is_true(tmp_path):
 @pytest.mark.long
 def test_filters_keep_those_rows_for_every_function(tmp_path):
     check(tmp_path, [3], labels())
+
+
+@pytest.mark.long
+def test_a_slice_of_a_batch_gives_what_its_copy_does(tmp_path):
+    with open_session(Home(tmp_path), "embedded") as session:
+        run = Run(*(LaterRows(session.spark, is_sliced=each) for each in (True, False)), tries=40)
+        assert [str(fault) for fault in run.faults(301, entries())] == []
 
 
 @pytest.mark.spark

@@ -36,6 +36,7 @@ binaries.reverse: binaries.reverse
 casts._cast: {sql: "SELECT id, CAST(weight * 1e10 AS STRING) AS a FROM orders"}
 collations._sort_key: collations.comparisons
 collations.in_lower_case: collations.searches
+collections.array_compact: collections.after_an_offset
 collections._alike:
   sql: SELECT id, array_union(array(id), scores) AS a, array_append(array(array(id)), scores) AS b, array_except(array(1), scores) AS c, map_concat(map('a', 'b'), attrs) AS d FROM events
 collections._among_doubles: collections.looking_for_negative_zero

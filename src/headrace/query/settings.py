@@ -18,7 +18,7 @@ _LAST_COMMIT = "spark.databricks.delta.lastCommitVersionInSession"
 
 _NO_LIMIT = str(2**62)
 #: Sent to every engine, so that its own defaults decide no result.
-_RESULTS = {TIME_ZONE: "UTC", ANSI: "true"}
+_RESULTS = {TIME_ZONE: "UTC", ANSI: "true", "spark.sql.execution.pandas.convertToArrowArraySafely": "true"}
 #: Our client's own: it must send every plan plainly and whole.
 _FIXED = {
     "spark.connect.session.planCompression.threshold": "-1",

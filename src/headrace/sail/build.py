@@ -24,6 +24,9 @@ Rules = Sequence[tuple[str, Rule]]
 #: The `value` of a cast that is Sail's own.
 _AS_IS = CastMode(True, is_implicit=True)
 _WORTH_REPEATING = 4
+#: These read a column's elements from the start of its buffer. But after an OFFSET, a window or a large grouping,
+#: a batch is a slice of a longer one, and its rows would get the elements of other rows.
+MISREADING_SLICES = ("array_compact", "map_from_arrays", "map_from_entries")
 
 
 class Session(analysis.Session, Protocol):
@@ -40,7 +43,14 @@ def is_ansi() -> bool:
 
 
 def call(op: str, *args: Value) -> Expr:
-    return table.call(op, *args)
+    return table.call(op, *(map(_copied, map(as_expr, args)) if op in MISREADING_SLICES else args))
+
+
+def _copied(array: Expr) -> Expr:
+    """Into values of its own, from the first on."""
+    if array.op == "array" or element_of(array.type) == t.NullType():
+        return array
+    return call("slice", cast(array, relaxed(array.type)), 1, 1 << 30).known_as(array.type)
 
 
 def calling(aggregate: Expr, function: str, *args: Value) -> Expr:

@@ -32,6 +32,12 @@ expressions:
     shared_tags: array_intersect(tags, array('new', 'old'))
     only_os: map_filter(attrs, (key, value) -> key = 'os')
 sql:
+  after_an_offset: >-
+    SELECT id, array_compact(a) c, map_from_arrays(a, a) m, map_from_entries(arrays_zip(a, a)) e, array_max(a) x
+    FROM (SELECT id, sequence(id, id + 1) a FROM orders ORDER BY id LIMIT 9 OFFSET 2)
+  of_more_groups_than_a_batch_holds: >-
+    SELECT count_if(p = k) percentiles, count_if(c[0] = k) lists
+    FROM (SELECT id k, percentile_approx(id, 0.5) p, array_compact(collect_list(id)) c FROM range(40000) GROUP BY id)
   stored_structs_in_an_array_of_constants: >-
     SELECT id, array_contains(array(named_struct('a', 1), named_struct('a', NULL)), s) found, array_remove(array(named_struct('a', 1)), s) rest
     FROM (SELECT id, from_json(concat('{"a":', id, '}'), 'a INT') s FROM orders)

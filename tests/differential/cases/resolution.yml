@@ -1,4 +1,9 @@
 sql:
+  sort_by_a_time_window_beside_having: >-
+    SELECT window.start, count(*) n FROM VALUES (TIMESTAMP '2020-01-01 01:10:00', 1) t(at, x) GROUP BY window(at, '1 hour')
+    HAVING sum(x) > 0 ORDER BY window.start
+  sort_beside_a_having_that_is_selected_in_other_words: >-
+    SELECT a, count_if(a > 0 AND b > 0) n FROM VALUES (1, 2) t(a, b) GROUP BY a HAVING count_if(b > 0 AND 0 < a) > 0 ORDER BY count(*)
   sort_by_an_aggregate_beside_a_having_that_is_selected: {ordered: true, run: "SELECT a, sum(b) s FROM VALUES (1, 2), (1, 3), (2, 9) t(a, b) GROUP BY a HAVING sum(b) > 0 ORDER BY max(b) DESC"}
   sort_by_an_aggregate_beside_a_having_that_is_not:
     error: UNRESOLVED_COLUMN.WITH_SUGGESTION

@@ -3,6 +3,10 @@ expressions:
     variant_path: try_parse_json(payload):user.id::int
     variant_get: try_variant_get(try_parse_json(payload), '$.amount', 'double')
 sql:
+  where_a_function_takes_text: >-
+    SELECT upper(v:s) a, length(v:y) b, v:s LIKE 'a%' c, concat_ws('-', v:s, v:o) d, to_date(v:t, 'yyyy-MM-dd') e, to_timestamp(v:y) f,
+    try_to_date(v:y) g FROM (SELECT parse_json('{"y": 2024, "s": "ab", "t": "2020-01-02", "o": {"a": 1}}') v)
+  bytes_are_no_document: {error: DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE, run: "SELECT from_json(X'7B7D', 'a INT')"}
   a_default_for_a_missing_field: >-
     SELECT coalesce(v:b, 'x')::string b, try_to_date(v:d) d FROM (SELECT to_variant_object(map('d', '2020-01-02')) v FROM orders)
   text_after_a_bare_value: SELECT string(try_parse_json(x)) a FROM VALUES '1,000', 'true x', 'null,', ' 7 ', '"a"b', '-1]' t(x)

@@ -20,6 +20,10 @@ expressions:
     days_since_previous: datediff(order_date, lag(order_date) OVER (PARTITION BY customer_id ORDER BY order_date))
     last_status: last_value(status) OVER (PARTITION BY customer_id ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
 sql:
+  lists_beside_a_window_in_the_opposite_order: >-
+    SELECT id, row_number() OVER (ORDER BY id) place, collect_list(id) OVER (ORDER BY id DESC) later,
+    listagg(string(id)) OVER (ORDER BY id) earlier, collect_list(id) OVER (ORDER BY id DESC RANGE 2 PRECEDING) near FROM orders
+  an_alias_of_the_same_select: {error: UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_WINDOW, run: "SELECT id + 1 n, sum(n) OVER () FROM orders"}
   latest_per_key: SELECT id FROM (SELECT *, row_number() OVER (PARTITION BY customer_id ORDER BY ordered_at DESC) rn FROM orders) WHERE rn = 1
   qualify: SELECT id, customer_id FROM orders QUALIFY row_number() OVER (PARTITION BY customer_id ORDER BY ordered_at DESC) = 1
   qualify_alias: SELECT id, rank() OVER (PARTITION BY channel ORDER BY total DESC) AS place FROM orders WHERE qty > 0 QUALIFY place = 1

@@ -144,7 +144,7 @@ def _parsed(site: Call) -> Args | Expr:
         return site.cast(_same_count(site, value, TIMESTAMP if to == DATE else to), to).known_as(to, True)
     if len(site.args) == 1:
         is_seconds = value.has(t.NumericType) and to == TIMESTAMP
-        value = value if is_seconds or value.has(t.VariantType) else site.taken(0, (STRING, *DATETIME_TYPES))
+        value = value if is_seconds else site.taken(0, (STRING, *DATETIME_TYPES))
         result = site.written_cast(value, to, "try_cast" if is_tried else "cast")
         return result.known_as(to, True)
     return [site.taken(0, STRING), site.args[1]]

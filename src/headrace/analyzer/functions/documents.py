@@ -114,6 +114,7 @@ define(
     [STRING, ANY, _OPTIONS],
     optional=1,
     constants=(1,),
+    exact=(0,),
     nullable=True,
     rule=_parsed,
     shown_arguments=1,

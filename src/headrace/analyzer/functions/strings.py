@@ -34,7 +34,6 @@ def _all_text_or_all_bytes(site: Call, start: int = 0) -> Args:
     gives_text = site.name in _TEXT_FOR_BYTES and site.session.setting(_TEXT_FOR_BYTES[site.name]) == "true"
     if all(arg.type == BINARY for arg in site.args[start:]) and not gives_text:
         return site.args
-    site.args = [site.cast(arg, STRING) if arg.has(t.VariantType) else arg for arg in site.args]
     return [*site.args[:start], *(site.taken(at, STRING) for at in range(start, len(site.args)))]
 
 

@@ -136,7 +136,15 @@ class _Select:
         """A name that the input lacks may be an earlier alias."""
         frames = (self._source, _Aliases(self._source.rows, self._items), self._windows)
         items = items_of(written, self._scope.having(frames=frames))
+        for item in (item for item in items if item.value.traits & WINDOW):
+            self._check_no_alias_in_window(item.value)
         return [Item(self._with_windows(item.value), self._named_by_aliases(item, written)) for item in items]
+
+    def _check_no_alias_in_window(self, value: Expr) -> None:
+        aliases = {column.id for earlier in self._items if not earlier.is_plain for column in earlier.columns}
+        for window in (part for part in value.parts() if part.op == "over" and not part.refs.isdisjoint(aliases)):
+            message = f'A window cannot use an alias of the same SELECT: "{spelled(window)}". Use a subquery.'
+            raise HeadraceError("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_WINDOW", message)
 
     def _named_by_aliases(self, item: Item, written: Expr) -> o.Columns:
         """A column that is named by its expression shows each earlier alias as `lateralAliasReference(name)`."""
@@ -239,18 +247,26 @@ class _Select:
         node = self._node
         if not order or node.is_distinct or node.qualify or not node.grouping or node.grouping.sets:
             return
-        selected = {self._inlined(item.value).key for item in self._items}
+        selected = [self._inlined(item.value) for item in self._items]
+        windows = {value.key for value in self._window_values.values()}
 
         def needs_more(value: Expr) -> bool:
-            if value.key in selected or value.traits & SUBQUERY:
+            # Spark knows a value also with its operands in another order.
+            is_selected = any(each.op == value.op and each.refs == value.refs for each in selected)
+            if is_selected or value.traits & SUBQUERY:
                 return False
             return value.op == "column" or bool(value.own & AGGREGATE) or any(map(needs_more, value.args))
 
         if not any(item.value.traits & WINDOW for item in self._items) and not any(map(needs_more, having)):
             return
         visible = {column.id for column in self._output.columns} | {key.value.id for key in keys if key.op == "column"}
+
+        def sees(value: Expr) -> bool:
+            is_known = value.refs <= visible or value.key in windows or value.traits & SUBQUERY
+            return bool(is_known or (value.args and all(map(sees, value.args))))
+
         for key in order:
-            is_visible = key.refs <= visible or key.traits & SUBQUERY
+            is_visible = sees(key)
             if key.traits & AGGREGATE or not is_visible:
                 message = (
                     f'Beside this HAVING or window function, Spark cannot sort by "{spelled(key.args[0])}". '

@@ -128,7 +128,7 @@ def can_coerce(old: t.DataType, new: t.DataType) -> bool:
         case t.StringType(), _:
             return isinstance(new, (t.NumericType, t.BinaryType, t.BooleanType, *DATETIME_TYPES))
         case _, t.StringType():
-            return not isinstance(old, (*CONTAINERS, t.VariantType, t.CalendarIntervalType))
+            return not isinstance(old, (*CONTAINERS, t.CalendarIntervalType))
         case t.ArrayType(), t.ArrayType():
             return can_coerce(old.elementType, new.elementType)
         case t.MapType(), t.MapType():

@@ -117,6 +117,8 @@ class _Translator:
             self._flags[-1:] = [changed] if found[3] == ")" else [flags, changed]
             return "" if found[3] == ")" else "(?:"
         if found := self._take(_OPENING):
+            if self._take(r"\?"):
+                raise re.error("Unknown kind of group")
             self._flags.append(flags)
             return f"(?P<{found['name']}>" if found["name"] else found[0]
         if self._take(r"\)"):

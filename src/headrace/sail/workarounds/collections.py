@@ -19,6 +19,7 @@ from headrace.analyzer.types.kinds import (
 )
 from headrace.plans.types import relaxed
 from headrace.sail.build import (
+    MISREADING_SLICES,
     Rules,
     call,
     cast,
@@ -45,6 +46,7 @@ def _contains(term: Expr) -> Expr:
 def _slice(term: Expr) -> Expr:
     """Sail miscounts from a negative start. One before the first element gives nothing."""
     array, start, length = term.args
+    array = cast(array, relaxed(array.type))  # It fails on one whose elements cannot be NULL.
     if (length.integer or -1) < 0:
         length = _checked(term, "LENGTH", call("<", length, 0), length)
     if (start.integer or 0) > 0:
@@ -191,6 +193,7 @@ RULES: Rules = [
     ("array_contains array_position", _among_doubles),
     ("array_append array_prepend array_insert array_position array_contains array_remove", _alike),
     ("array_remove", _removed),
+    (" ".join(MISREADING_SLICES), lambda term: call(term.op, *term.args)),
     ("elt", _elt),
     ("slice", _slice),
     ("get", _get),

@@ -18,7 +18,7 @@ from headrace.sail.kernels.patterns import matched
 # Java's classes are ASCII, where Rust's are Unicode. Rust allows a class inside a class.
 _CLASSES = {"d": "0-9", "w": "0-9A-Za-z_", "s": r" \t\n\x0B\f\r", "h": r"\t\p{Zs}"}
 _POSIX = re.compile("Alpha|Digit|Alnum|Upper|Lower|Punct|Space|Blank|Cntrl|Graph|Print|XDigit|ASCII")
-_LOOK_AROUND = ("(?=", "(?!", "(?<=", "(?<!", "(?>")
+_LOOK_AROUND = ("(?=", "(?!", "(?<=", "(?<!", "(?>", "(?P")
 _ONLY_JAVAS_ESCAPES = "123456789kRZvVe0"
 _LEADING_FLAGS = re.compile(r"\(\?([ims]+)\)")
 _FLAG_GROUP = re.compile(r"\(\?(?!i?[:)])[-a-zA-Z]+[:)]")

@@ -21,6 +21,7 @@ from headrace.plans.types import relaxed
 from headrace.sail.build import Rule, call, cast, each, item
 from headrace.sail.workarounds import dates, intervals, sliding_frames
 from headrace.sail.workarounds.floats import plus_zero
+from headrace.sail.workarounds.groups import hidden_key
 from headrace.sail.workarounds.ordering import sort_keys
 
 _DAY = 86_400_000_000
@@ -34,6 +35,8 @@ def lowered(window: Expr, lower: Rule) -> Expr:
     function, (partition, order), frame = window.args[0], window_keys(window), window.value.frame
     partition = tuple(map(plus_zero, partition))
     order = sort_keys(order)
+    if function.op in ("min_by", "max_by") and not function.args[2:] and frame and frame.lower:
+        raise needs_spark(f"`{function.op}` over a frame whose start moves")
     if function.op in ("lag", "lead"):
         function, order, frame = _offset(function, order)
     if frame and frame.kind == "range" and any(bound and bound.value for bound in (frame.lower, frame.upper)):
@@ -42,6 +45,9 @@ def lowered(window: Expr, lower: Rule) -> Expr:
     unused = _SO_FAR if any(key.has(*CONTAINERS, t.BinaryType) for key in order) else None
     if unused and function.op not in _WITHOUT_FRAME and (not frame or frame.kind == "range"):
         order = (sort_key(over(call("dense_rank"), partition, order, unused)),)
+    function = sliding_frames.exact(lower(function), frame)
+    if order and any(part.op == "collect_list" for part in function.parts()):
+        order = (_irreversible(order[0]), *order[1:])
 
     def windowed(part: Expr) -> Expr | None:
         if not part.own & (AGGREGATE | WINDOW):
@@ -62,7 +68,13 @@ def lowered(window: Expr, lower: Rule) -> Expr:
         is_listed = part.op in ("collect_list", "collect_set")
         return call("coalesce", call("array_compact", result), call("array")) if is_listed else result
 
-    return sliding_frames.exact(lower(function), frame).rewritten(windowed)
+    return function.rewritten(windowed)
+
+
+def _irreversible(key: Expr) -> Expr:
+    """Sail reuses a sort that goes the opposite way by walking the frame backwards, which reverses a list."""
+    value = hidden_key(key.args[0])
+    return key.having(value if key.value[0] else hidden_key(value))
 
 
 def _is_never_null(value: Expr) -> bool:
