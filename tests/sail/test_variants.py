@@ -11,8 +11,8 @@ from headrace.session import open_session
 
 SCALARS = """0 -7 300 70000 5000000000 12345678901234567890 1.5 1.50 -0.25 100.0 0.0 -0.0 -0 0.000000001 0.0000000001
     99999999.9 999999999.0 123456789.5 52.5200066 0.1000000000000000001 1234567890123456.5 1e2 1.5E-7
-    100000000.000000001 true false null"""
-TEXTS = ["", "a", "é\U0001f600", 'q"\\', "\n\t\x1f\x7f", ",1.5", "x" * 70, "y" * 300]
+    100000000.000000001 -0.30000000000000004 0.12345678901234567890123456789012345678 true false null"""
+TEXTS = ["", "a", "é\U0001f600", 'q"\\', "\n\t\x1f\x7f", ",1.5", "12:30:45.1", '":2.5', "x" * 70, "y" * 300]
 
 
 def document(draw, depth=0):
@@ -27,7 +27,15 @@ def document(draw, depth=0):
 
 def test_documents_are_parsed_printed_and_cast_exactly(tmp_path):
     draw = random.Random(0)
-    texts = [None, "{", *(document(draw) for _ in range(800)), *(f'{{"k": {each}}}' for each in SCALARS.split())]
+    texts = [
+        None,
+        "{",
+        "[01.5]",
+        '{"a": 1, 1.5: 2}',
+        '{"a": 1.5, "a": 2}',
+        *(document(draw) for _ in range(800)),
+        *(f'{{"k": {each}}}' for each in SCALARS.split()),
+    ]
     parsed = pa.array(variants.parse_json(pa.array(texts), fails=False))
     with open_session(Home(tmp_path), "embedded") as session:
         rows = session.spark.createDataFrame(list(enumerate(texts)), "id INT, text STRING")

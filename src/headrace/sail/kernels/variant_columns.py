@@ -6,36 +6,54 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from headrace.sail.kernels.variant_encoding import DATE, DECIMAL4, DOUBLE, LONG_STRING, OBJECT, PRIMITIVE
+from headrace.sail.kernels.variant_encoding import (
+    DATE,
+    DECIMAL4,
+    DECIMAL_BYTES,
+    DOUBLE,
+    LONG_STRING,
+    OBJECT,
+    SHORT_STRING,
+)
 
 Integers = NDArray[np.int64]
-_FIELDS, _MOST_DIGITS = ["value", "metadata"], 9
+_FIELDS = ["value", "metadata"]
+#: A string that starts so stands for the number that follows. With these two, it has room for that as a decimal.
+NUMBER_MARK = "\x7f\x7f"
 
 
 def with_decimals(variants: pa.Array) -> pa.Array:
-    """Each double becomes the decimal that it was parsed from. NULL for a row where one has more than nine digits.
-
-    Such a decimal is three bytes shorter than the double, which stay unused: every reader goes by offsets.
-    """
+    """Writes a decimal over each string that stands for one. The bytes left over do no harm: readers go by offsets."""
     column = _Column(variants)
-    places, rows = column.primitives()
-    is_double = column.data[places] >> 2 == DOUBLE
-    places, rows = places[is_double], rows[is_double]
-    powers = 10.0 ** np.arange(_MOST_DIGITS + 1)
-    numbers = column.view("<f8")[places + 1, None]
-    unscaled = np.rint(numbers * powers)
-    is_exact = (unscaled / powers == numbers) & (np.abs(unscaled) < powers[-1])
-    scales, fits = is_exact.argmax(axis=1), is_exact.any(axis=1)
-    column.data[places], column.data[places + 1] = DECIMAL4 << 2, scales
-    column.view("<i4")[places + 2] = np.where(fits, unscaled[np.arange(len(places)), scales], 0)
-    is_null = ~column.is_valid
-    is_null[rows[~fits]] = True
-    values = pa.BinaryArray.from_buffers(
-        pa.binary(), len(variants), [None, *map(pa.py_buffer, (column.starts, column.data))]
+    places, _ = column.scalars()
+    header = column.data[places]
+    places = np.sort(places[(header & 3 == SHORT_STRING) & (header >> 2 > 0) & (column.data[places + 1] == 0x7F)])
+    if len(places):
+        bounds = np.column_stack([places + 1 + len(NUMBER_MARK), places + 1 + (column.data[places] >> 2)]).ravel()
+        texts = _binaries(bounds, column.data).take(np.arange(0, len(bounds), 2)).cast(pa.string())
+        _write_decimals(column.data, places, texts)
+    parts = [_binaries(column.starts, column.data), variants.field("metadata").cast(pa.binary()).fill_null(b"")]
+    return pa.StructArray.from_arrays(parts, _FIELDS, mask=variants.is_null())
+
+
+def _write_decimals(data: NDArray[np.uint8], places: Integers, texts: pa.Array) -> None:
+    scales = pc.subtract(pc.binary_length(texts), pc.find_substring(texts, ".")).to_numpy() - 1
+    digits = pc.replace_substring(texts, ".", "")
+    counts = np.maximum(pc.binary_length(pc.ascii_ltrim(digits, "-0")).to_numpy(), scales)
+    unscaled = np.frombuffer(digits.cast(pa.decimal128(38, 0)).buffers()[1], np.uint8, 16 * len(texts)).reshape(-1, 16)
+    kinds = DECIMAL4 + (counts > 9) + (counts > 18)
+    data[places], data[places + 1] = kinds << 2, scales
+    for kind, width in DECIMAL_BYTES.items():
+        data[places[kinds == kind, None] + 2 + np.arange(width)] = unscaled[kinds == kind, :width]
+
+
+def _binaries(bounds: NDArray[Any], data: NDArray[np.uint8]) -> pa.Array:
+    return pa.Array.from_buffers(
+        pa.binary(), len(bounds) - 1, [None, *map(pa.py_buffer, (bounds.astype(np.int32), data))]
     )
-    return pa.StructArray.from_arrays([values, variants.field("metadata")], _FIELDS, mask=pa.array(is_null))
 
 
 def in_usual_form(variants: pa.Array) -> pa.Array:
@@ -47,38 +65,35 @@ def is_plain_json(variants: pa.Array) -> NDArray[np.bool_]:
     """Whether a row holds only NULL, booleans, integers, decimals and strings."""
     column = _Column(variants)
     try:
-        places, rows = column.primitives()
+        places, rows = column.scalars()
     except IndexError:
         return np.zeros(len(variants), bool)
-    kinds, is_plain = column.data[places] >> 2, np.ones(len(variants), bool)
+    header, is_plain = column.data[places], np.ones(len(variants), bool)
+    kinds = np.where(header & 3 == SHORT_STRING, LONG_STRING, header >> 2)
     is_plain[rows[(kinds == DOUBLE) | ((kinds >= DATE) & (kinds != LONG_STRING))]] = False
     return is_plain
 
 
 class _Column:
-    """A copy of the values' bytes, with room after them to read eight at any place."""
+    """A copy of the values' bytes, with room after them to read four at any place."""
 
     def __init__(self, variants: pa.Array) -> None:
         values = variants.field("value").cast(pa.binary())
         _, starts, data = values.buffers()
         starts = np.frombuffer(starts, np.int32)[values.offset : values.offset + len(values) + 1]
         self.data = np.concatenate(
-            [np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]], np.zeros(8, np.uint8)]
+            [np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]], np.zeros(4, np.uint8)]
         )
         self.starts = starts - starts[0]
         self.is_valid = variants.is_valid().to_numpy(zero_copy_only=False)
 
-    def view(self, kind: str) -> NDArray[Any]:
-        """The number that starts at each byte."""
-        return np.ndarray(len(self.data) - 7, kind, self.data, strides=(1,))
-
-    def primitives(self) -> tuple[Integers, Integers]:
+    def scalars(self) -> tuple[Integers, Integers]:
         """Where each one starts, and in which row, one depth of nesting at a time. Raises IndexError if malformed."""
         rows = np.flatnonzero(self.is_valid)
         places, found = self.starts[rows].astype(np.int64), [(rows[:0], rows[:0])]
         while len(places):
             basic = self.data[places] & 3
-            found.append((places[basic == PRIMITIVE], rows[basic == PRIMITIVE]))
+            found.append((places[basic < OBJECT], rows[basic < OBJECT]))
             places, parents = self._children(places[basic >= OBJECT])
             rows = rows[basic >= OBJECT][parents]
         return np.concatenate([places for places, _ in found]), np.concatenate([rows for _, rows in found])
@@ -98,5 +113,6 @@ class _Column:
         return (offsets + (counts + 1) * width)[parents] + offset, parents
 
     def _numbers(self, places: Integers, widths: Integers) -> Integers:
-        numbers: Integers = self.view("<u4")[places].astype(np.int64) & (1 << 8 * widths) - 1
+        at_each_byte: Integers = np.ndarray(len(self.data) - 3, "<u4", self.data, strides=(1,))
+        numbers: Integers = at_each_byte[places].astype(np.int64) & (1 << 8 * widths) - 1
         return numbers

@@ -19,12 +19,12 @@ from headrace.sail.kernels.columns import failure
 NULL, TRUE, FALSE, INT8, INT16, INT32, INT64, DOUBLE, DECIMAL4, DECIMAL8, DECIMAL16 = range(11)
 DATE, TIMESTAMP, TIMESTAMP_NTZ, FLOAT, BINARY, LONG_STRING = range(11, 17)
 UUID = 20
-PRIMITIVE, _SHORT_STRING, OBJECT, _ARRAY = range(4)
+_PRIMITIVE, SHORT_STRING, OBJECT, _ARRAY = range(4)
 _LAYOUTS = {
     **{INT8: "<b", INT16: "<h", INT32: "<i", INT64: "<q", DOUBLE: "<d"},
     **{DATE: "<i", TIMESTAMP: "<q", TIMESTAMP_NTZ: "<q", FLOAT: "<f", UUID: "16s"},
 }
-_DECIMAL_BYTES = {DECIMAL4: 4, DECIMAL8: 8, DECIMAL16: 16}
+DECIMAL_BYTES = {DECIMAL4: 4, DECIMAL8: 8, DECIMAL16: 16}
 _EXACT = Context(prec=80)
 #: Stands for SQL's NULL, since None is JSON's.
 ABSENT: Any = ...
@@ -79,9 +79,9 @@ def _numbers(data: bytes, at: int, width: int, count: int) -> Sequence[int]:
 
 def _read(data: bytes, at: int, keys: list[str]) -> Any:
     basic, info, at = data[at] & 3, data[at] >> 2, at + 1
-    if basic == _SHORT_STRING:
+    if basic == SHORT_STRING:
         return data[at : at + info].decode()
-    if basic == PRIMITIVE:
+    if basic == _PRIMITIVE:
         return _primitive(data, at, info)
     count_width = 4 if info & (16 if basic == OBJECT else 4) else 1
     (count,), width, id_width = _numbers(data, at, count_width, 1), (info & 3) + 1, (info >> 2 & 3) + 1
@@ -96,8 +96,8 @@ def _read(data: bytes, at: int, keys: list[str]) -> Any:
 def _primitive(data: bytes, at: int, kind: int) -> Any:
     if kind <= FALSE:
         return (None, True, False)[kind]
-    if kind in _DECIMAL_BYTES:
-        unscaled = int.from_bytes(data[at + 1 : at + 1 + _DECIMAL_BYTES[kind]], "little", signed=True)
+    if kind in DECIMAL_BYTES:
+        unscaled = int.from_bytes(data[at + 1 : at + 1 + DECIMAL_BYTES[kind]], "little", signed=True)
         return Decimal(unscaled).scaleb(-data[at], _EXACT)
     if kind in (BINARY, LONG_STRING):
         content = data[at + 4 : at + 4 + _numbers(data, at, 4, 1)[0]]
@@ -131,7 +131,7 @@ def _written(value: Any, ids: dict[str, int]) -> bytes:
     kind = type(value)
     if kind is str:
         text = value.encode(errors="replace")
-        return bytes([len(text) << 2 | _SHORT_STRING]) + text if len(text) < 64 else _sized(LONG_STRING, text)
+        return bytes([len(text) << 2 | SHORT_STRING]) + text if len(text) < 64 else _sized(LONG_STRING, text)
     if kind is int:
         bits = max(value, ~value).bit_length()
         return _fixed(INT8 if bits < 8 else INT16 if bits < 16 else INT32 if bits < 32 else INT64, value)
@@ -140,7 +140,7 @@ def _written(value: Any, ids: dict[str, int]) -> bytes:
         size = max(len(digits), -exponent)
         tag = DECIMAL4 if size <= 9 else DECIMAL8 if size <= 18 else DECIMAL16
         unscaled = int(value.scaleb(-exponent, _EXACT))
-        return bytes([tag << 2, -exponent]) + unscaled.to_bytes(_DECIMAL_BYTES[tag], "little", signed=True)
+        return bytes([tag << 2, -exponent]) + unscaled.to_bytes(DECIMAL_BYTES[tag], "little", signed=True)
     if kind is dict or kind is list:
         return _container(value, ids)
     if kind is bytes:

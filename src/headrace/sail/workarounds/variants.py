@@ -13,10 +13,12 @@ from headrace.sail.kernels import variant_columns, variant_schemas, variants
 from headrace.sail.workarounds.casts import converted_or_null
 from headrace.sail.workarounds.json_structs import as_text, each_part
 
-#: A number with an exponent or with more digits than a double holds, or a negative zero. Or a bare number or word,
-#: after which Sail overlooks more text.
+#: A fraction, after what can stand before a value. In a string too, but that document is then no longer valid.
+_FRACTION = r'("\s*:\s*|[,\[]\s*)(-?(?:0|[1-9][0-9]*)\.[0-9]+)'
+#: A number with an exponent or too many digits, -0, or a fraction as a key. A mark of our own. A document that is
+#: no object or array, after which Sail overlooks more text.
 _BEYOND_SAIL = (
-    r"(?:^|[:,\[])\s*(?:-?(?:[0-9.]+[eE]|[0-9]{19}|[0-9]+\.[0-9]{10}|[0-9]{7,}\.[0-9]{7})|-0[.0]*[^.0-9])|^\s*[-\w]"
+    r"[:,\[]\s*(?:-?(?:[0-9.]+[eE]|[0-9]{19}|[0-9.]{39})|-0[^.0-9])|,\s*-?[0-9.]+\s*:|\x7f|\\u007[fF]|^\s*[^\s{\[]"
 )
 _FROM_TEXT = (t.NumericType, t.BooleanType, *DATETIME_TYPES)
 
@@ -27,7 +29,8 @@ def _parse_json(term: Expr) -> Expr:
         # Sail would parse a constant while it plans, and fail in a branch that is not taken.
         if text.is_constant:
             return exact
-        quick = kernel(variant_columns.with_decimals, VARIANT, term.having(text))
+        marked = call("regexp_replace", text, _FRACTION, f'${{1}}"{variant_columns.NUMBER_MARK}${{2}}"')
+        quick = kernel(variant_columns.with_decimals, VARIANT, call("try_parse_json", marked))
         return call("coalesce", call("when", call("not", call("rlike", text, _BEYOND_SAIL)), quick), exact)
 
     return shared(term.args[0], parsed)
