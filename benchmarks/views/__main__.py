@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,6 +30,7 @@ def main() -> None:
         TemporaryDirectory(prefix="views-") as scratch,
         open_session(Home(Path(scratch, "home")), options.engine) as session,
     ):
+        gc.freeze()  # As in a task's process. Visiting all that was imported takes as long as a refresh.
         if options.part == "tpch":
             lines = tpch.report(tpch.run(session, Path(scratch, "data"), options.scale, options.share, options.only))
         elif options.part == "join":

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence, Set
 from importlib.resources import files
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 from pyspark.sql import functions as f
 
@@ -86,15 +86,20 @@ def report(timings: dict[int, list[Timing]]) -> Iterator[str]:
 
     yield f"| Query | Technique | Refresh, s | Recompute, s | Ratio | {' | '.join(ROUNDS)} |"
     yield "|---|---|" + "--:|" * (3 + len(ROUNDS))
+    ratios = {}
     for number, own in timings.items():
         busy = [timing for timing in own if timing.done.technique != Technique.NO_OP]
         used = [timing.done.technique for timing in busy if timing.done.incremental]
         technique = max(used, key=list(Technique).index, default=Technique.COMPLETE_RECOMPUTE)
         ours, whole = mean(one.seconds for one in busy), mean(one.recompute_seconds for one in busy)
+        ratios[number] = whole / ours
         cells = [str(number), f"`{technique}`", f"{ours:.2f}", f"{whole:.2f}", f"{whole / ours:.1f}", *map(ratio, own)]
         yield f"| {' | '.join(cells)} |"
     incremental = sum(all(timing.done.incremental for timing in own) for own in timings.values())
     yield f"\n{incremental} of {len(timings)} refreshed incrementally every time; all equal their recompute."
+    slowest = min(ratios, key=ratios.__getitem__)
+    yield f"The median ratio is {median(ratios.values()):.1f} (target at scale 1: at least 3)."
+    yield f"The lowest is {ratios[slowest]:.1f}, of query {slowest} (target: at least 1)."
     for number, own in timings.items():
         yield from sorted({f"- Query {number}: {one.done.detail}" for one in own if not one.done.incremental})
 

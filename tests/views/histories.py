@@ -50,7 +50,7 @@ def check_history(context, seed):
     techniques = Counter()
     with ExitStack() as stack:
         if random.random() < 0.3:  # Takes the paths that are meant for large tables.
-            stack.enter_context(patch.object(deltas, "_FEW_GROUPS", 0))
+            stack.enter_context(patch.multiple(deltas, _FEW_GROUPS=0, _WORTH_A_QUERY=0, _MOST_RECENT=seed % 3))
             stack.enter_context(patch.multiple(workbench, _FEW_BYTES=0, _FEW_VALUES=1))
             stack.enter_context(patch.object(applying, "RENEWABLE_ROWS", -1))
             stack.enter_context(patch.object(TableWrite, "records_changes", return_value=True))

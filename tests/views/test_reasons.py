@@ -10,7 +10,7 @@ from pyspark.sql import functions as f
 from headrace.errors import HeadraceError
 from headrace.lake import log
 from headrace.session import open_session
-from headrace.views import Policy, Reason, Technique, obstacle_to_increments, plan_refresh, refresh
+from headrace.views import Policy, Reason, Technique, obstacle_to_increments, plan_refresh, planner, refresh
 
 TOTALS = "SELECT g, sum(n) AS n FROM t GROUP BY g"
 INSERT = "INSERT INTO t VALUES (6, 'a', 60)"
@@ -144,12 +144,28 @@ def test_an_incremental_policy_is_refused_also_for_a_view_that_exists(viewing):
 def test_changes_that_each_need_a_pass_over_a_large_table_are_recomputed(viewing):
     viewing.run("CREATE TABLE facts AS SELECT id % 9 AS k FROM range(600000)")
     viewing.run(*(f"CREATE TABLE {name} AS SELECT 0L AS k" for name in "abc"))
-    query = "SELECT count(*) AS n FROM facts JOIN a USING (k) JOIN b USING (k) JOIN c USING (k)"
-    reasons = []
-    for changed in ("", "ab", "abc"):
-        viewing.run(*(f"INSERT INTO {name} VALUES (1)" for name in changed))
-        reasons.append(viewing.refresh(query, policy=Policy.AUTO).reason)
-    assert reasons == [Reason.CHANGE_SET_MISSING, None, Reason.REJECTED_BY_COST]
+    joined, reasons = "facts JOIN a USING (k) JOIN b USING (k) JOIN c USING (k)", []
+    queries = {"small": f"SELECT count(*) AS n FROM {joined}", "large": f"SELECT k FROM {joined}"}
+    for changed in ("", "a", "ab", "abc"):
+        viewing.run(*(f"INSERT INTO {name} VALUES (10)" for name in changed))
+        reasons.append([viewing.refresh(query, name, Policy.AUTO).reason for name, query in queries.items()])
+    cost = Reason.REJECTED_BY_COST
+    assert reasons[1:] == [[None, None], [cost, None], [cost, cost]]
+
+
+def test_a_brief_recompute_takes_the_place_of_many_queries_and_keeps_no_state(viewing, monkeypatch):
+    monkeypatch.setattr(planner, "_BRIEF", (6, 100))
+    viewing.run("CREATE TABLE u AS SELECT DISTINCT g FROM t")
+    query = "SELECT n, count(*) AS c FROM (SELECT g, count(id) AS n FROM u LEFT JOIN t USING (g) GROUP BY g) GROUP BY n"
+    viewing.refresh(query, policy=Policy.AUTO)
+    for _ in range(2):
+        viewing.run(INSERT)
+        assert viewing.refresh(query, policy=Policy.AUTO).reason == Reason.REJECTED_BY_COST
+        assert not list(viewing.folder().glob("_view_state/*"))
+    monkeypatch.undo()
+    for reason in (Reason.CHANGE_SET_MISSING, None):
+        viewing.run(INSERT)
+        assert viewing.refresh(query, policy=Policy.AUTO).reason == reason
 
 
 def test_the_full_policy_always_recomputes(viewing):

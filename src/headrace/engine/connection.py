@@ -34,7 +34,7 @@ from headrace.engine.hidden_nans import HiddenNans
 from headrace.engine.memory_limit import Allowance, MemoryLimit
 from headrace.engine.merge_joins import for_merge_joins
 from headrace.engine.object_reads import ObjectReads
-from headrace.engine.operations import Operations, SessionEnded, TrackedStub
+from headrace.engine.operations import Operations, SessionEnded, TrackedStub, has_lapsed
 from headrace.engine.references import with_unique_references
 from headrace.errors import HeadraceError
 from headrace.plans import walk
@@ -297,7 +297,7 @@ class Engine:
             self._pid, self._connected, self._memory = os.getpid(), {}, self._memory.for_child()
             self._operations = Operations(self._memory)
         if self._memory:
-            self._connected = {key: own for key, own in self._connected.items() if not own._stub.has_been_idle(1 / 2)}
+            self._connected = {key: own for key, own in self._connected.items() if not has_lapsed(own._stub)}
         return self._connected
 
     def _new_client(self, allowance: Allowance | None = None) -> SparkConnectClient:
@@ -307,7 +307,8 @@ class Engine:
         client.set_retry_policies([])
         client._plan_compression_threshold, client._plan_compression_algorithm = -1, "NONE"
         if self._operations:
-            client._stub = TrackedStub(client._stub, self._operations, is_brief=bool(allowance and allowance.is_brief))
+            stub: Any = TrackedStub(client._stub, self._operations, is_brief=bool(allowance and allowance.is_brief))
+            client._stub = stub
         return client
 
     def _address(self, allowance: Allowance | None) -> str | ChannelBuilder:

@@ -87,6 +87,11 @@ class TrackedStub:
                     forget(name)
 
 
+def has_lapsed(stub: object) -> bool:
+    """Whether Sail may end the stub's session before a new call arrives."""
+    return isinstance(stub, TrackedStub) and stub.has_been_idle(1 / 2)
+
+
 @dataclass
 class _Operation:
     tags: Sequence[str]

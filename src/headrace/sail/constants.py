@@ -20,6 +20,11 @@ from headrace.sail.build import SESSION
 _MOMENT = re.compile(r"[12]\d{3}-\d\d-\d\d( \d\d:\d\d:\d\d)?", re.ASCII)
 #: The sum, difference and product of two such numbers fit an INT.
 _SMALL = 2**15
+#: The constants that the engine has computed without an error, each with the session's time zone and ANSI mode.
+_valid: set[tuple[int, str, bool]] = set()
+_MOST_REMEMBERED = 1000
+#: What these give depends on no other setting, and not on the clock.
+_PURE = ("literal", "cast", "+", "-", "*", "/", "time_add", "time_subtract", "date_add", "date_sub", "add_months")
 
 
 def settled(condition: Expr) -> Expr:
@@ -34,12 +39,18 @@ def settled(condition: Expr) -> Expr:
 
     if not condition.can_fail or (result := condition.rewritten(trusted)).can_fail:
         return condition
-    items = tuple((column_for(each), each) for each in constants if not _is_plainly_valid(each))
+    session = SESSION.get()
+    doubtful = {
+        (each.key, session.time_zone, session.is_ansi): each for each in constants if not _is_plainly_valid(each)
+    }
+    items = tuple((column_for(each), each) for key, each in doubtful.items() if key not in _valid)
     try:
         if items:
-            SESSION.get().collect(Query(Compute(ONE_ROW, items), tuple(column for column, _ in items)))
+            session.collect(Query(Compute(ONE_ROW, items), tuple(column for column, _ in items)))
     except HeadraceError:
         return condition
+    if len(_valid) < _MOST_REMEMBERED:
+        _valid.update(key for key, each in doubtful.items() if all(part.op in _PURE for part in each.parts()))
     return result
 
 

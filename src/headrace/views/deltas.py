@@ -16,16 +16,20 @@ from headrace.query.typed_plans import schema_of
 from headrace.query.versions import CHANGE_TYPE
 from headrace.query.writing.compact import piled_up
 from headrace.views import state as state_files
-from headrace.views.algebra import InnerJoin, Join, MergedAggregate, Node, RowWise, Scan, Stored, Union, can_merge
+from headrace.views.algebra import InnerJoin, Join, MergedAggregate, Node, RowWise, Scan, Stored, Union, can_merge, ids
 from headrace.views.circuit import is_comparable, is_storable
 from headrace.views.source_changes import SourceChange
 from headrace.views.sources import Source
-from headrace.views.state import State
-from headrace.views.weights import ZERO, Delta, net, sign_of, total, united, weighing
+from headrace.views.state import State, recent_of
+from headrace.views.weights import ZERO, Delta, net, repeated, sign_of, total, united, weighing
 from headrace.views.workbench import Kept, Match, Workbench
 
 #: Up to this many groups, merging all of them is quicker than picking out those that changed.
 _FEW_GROUPS = 50_000
+#: Of more groups, those that changed lately are kept apart until they are this share of the others.
+_MOST_RECENT = 1 / 8
+#: From this many rows on, a further query costs less than the pass over them that it may spare.
+_WORTH_A_QUERY = 1_000_000
 
 
 class Evaluator:
@@ -55,7 +59,7 @@ class Evaluator:
     def rows(self, node: Node, *, former: bool = False) -> o.Operator:
         """As they are now, or as they were at the last refresh. A stored operator's delta must be asked for first."""
         if isinstance(node, Stored):
-            return self._read(node, (self._before if former else self.after)[node.name])
+            return self._groups(node, self._before if former else self.after)
         if not isinstance(node, Scan):
             return node.over([self.rows(child, former=former) for child in node.inputs])
         if former and (change := self._changes.get(node.source)):
@@ -71,7 +75,7 @@ class Evaluator:
         if not isinstance(node, Stored):
             return sum(map(self.advance, node.inputs))
         self.delta(node)
-        return sum(file.rows(self._table) for file in self.after[node.name])
+        return self._count((*self.after[node.name], *self.after.get(recent_of(node.name), ())))
 
     def delta(self, node: Node) -> Delta | None:
         """None if nothing changed."""
@@ -92,13 +96,15 @@ class Evaluator:
                 return united(changed, node.columns) if changed else None
             case RowWise():
                 delta = (self.net_delta if self._is_careful or _calls_python(node) else self.delta)(node.inputs[0])
-                return delta and _through(node, [delta.rows], delta)
+                return delta and replace(delta, rows=node.over([delta.rows]), is_net=False)
         return None
 
     def net_delta(self, node: Node) -> Delta | None:
         """Without the rows that only moved from one file to another, which may be nearly all."""
         delta = self.delta(node)
-        if not delta or delta.is_net or not delta.has_deletes or not is_comparable(schema_of(node.columns)):
+        if not delta or delta.is_net or delta.only_deletes or not delta.has_deletes:
+            return delta
+        if not is_comparable(schema_of(node.columns)):
             return delta
         return netted.delta if (netted := self._bench.netted(delta, node.columns)) else None
 
@@ -118,7 +124,9 @@ class Evaluator:
             return of_files
         kind = Column(new_id(), CHANGE_TYPE.name, CHANGE_TYPE.dataType)
         is_gone = call("in", kind.ref, "delete", "update_preimage")
-        return total([of_files, weighing(self._scan(node, change.feed, kind), sign_of(is_gone))], node.columns)
+        fed = weighing(self._scan(node, change.feed, kind), sign_of(is_gone))
+        only_deletes = not of_files and not self._is_careful and change.rows_lost == -change.growth > 0
+        return total([of_files, replace(fed, only_deletes=only_deletes)], node.columns)
 
     def _inner_join(self, node: InnerJoin) -> Delta | None:
         """Each input's change, joined to the inputs before it as they were and to those after it as they are."""
@@ -145,20 +153,50 @@ class Evaluator:
     def _one_sided(self, node: Join, left_delta: Delta | None, right_delta: Delta | None) -> Delta | None:
         """The left rows that changed, and those that a changed right row matches, are joined anew."""
         left, right = node.inputs
-        joined_now, terms = [left_delta], []
-        if right_delta:
-            affected: o.Operator = o.Join(
-                self.rows(left, former=bool(left_delta)), right_delta.rows, "semi", node.conditions
-            )
-            kept = self._bench.keep(affected, left.columns) if is_storable(schema_of(left.columns)) else None
-            if kept is None or kept:
-                affected = affected if kept is None else kept.rows
-                joined_now.append(weighing(affected, 1))
-                then = weighing(affected, -1)
-                terms.append(_through(node, [then.rows, self.rows(right, former=True)], then))
-        if now := total(joined_now, left.columns):
-            terms.append(_through(node, [now.rows, self.rows(right)], now))
-        return total(terms, node.columns)
+        affected = self._affected(node, right_delta, former=bool(left_delta)) if right_delta else None
+        if not (now := total([left_delta, weighing(affected, 1) if affected else None], left.columns)):
+            return None
+        current = self.rows(right)
+        if is_large := self._is_large(right) and is_storable(schema_of(left.columns)):
+            if not (kept := self._bench.keep(now.rows, (*left.columns, now.weight))):
+                return None
+            now, current = replace(now, rows=kept.rows), o.filtered(current, kept.bounds_for(node.conditions))
+        if not (right_delta and affected):
+            return _through(node, [now.rows, current], now)
+        if is_large and is_comparable(schema_of(right.columns)):  # One pass then gives the former rows too.
+            current = self._bench.keep(o.Join(current, now.rows, "semi", node.conditions), right.columns).rows
+            former = _undone(current, right_delta, right.columns)
+        else:
+            former = self.rows(right, former=True)
+        then = weighing(affected, -1)
+        return total(
+            [_through(node, [then.rows, former], then), _through(node, [now.rows, current], now)], node.columns
+        )
+
+    def _affected(self, node: Join, right_delta: Delta, *, former: bool) -> o.Operator | None:
+        """The left rows that a changed right row matches. None if there are surely none."""
+        (left, right), changed = node.inputs, right_delta.rows
+        rows = self.rows(left, former=former)
+        # By itself, the engine skips only in a scan that stands right below the join.
+        has_joins = any(isinstance(each, Join | InnerJoin) for each in left.subtree())
+        if has_joins and self._is_large(left) and is_storable(schema_of(right.columns)):
+            kept = self._bench.keep(changed, right.columns)
+            rows, changed = o.filtered(rows, kept.bounds_for(node.conditions)), kept.rows
+        rows = o.Join(rows, changed, "semi", node.conditions)
+        if not is_storable(schema_of(left.columns)):
+            return rows
+        return kept.rows if (kept := self._bench.keep(rows, left.columns)) else None
+
+    def _is_large(self, node: Node) -> bool:
+        return self._rows_in(node) >= _WORTH_A_QUERY
+
+    def _rows_in(self, node: Node) -> int:
+        """Of the sources and the stored operators that its rows are computed from."""
+        if isinstance(node, Scan):
+            return self._changes[node.source].size()
+        if isinstance(node, Stored):
+            return self._count(self._before[node.name])
+        return sum(map(self._rows_in, node.inputs))
 
     def _stored(self, node: Stored) -> Delta | None:
         keyed, files = node.keyed, self._before[node.name]
@@ -169,24 +207,58 @@ class Evaluator:
             return None
         if not isinstance(keyed, MergedAggregate) or not can_merge(keyed, delta.has_deletes):
             redone = self.redone(node, delta)
-            return self._replace(node, redone[0], lambda _: redone[1]) if redone else None
+            return self._replace(node, *redone) if redone else None
         added, columns = _partials(keyed, delta)
-        if sum(file.rows(self._table) for file in files) <= _FEW_GROUPS:
-            self.after[node.name] = self._store(node, _merged(keyed, self._read(node, files), added, columns))
+        if self._count(files) <= _FEW_GROUPS and recent_of(node.name) not in self._before:
+            merged = _merged(keyed, self._read(node, files), added, columns)
+            self.after[node.name] = self._store(node, _with_rows(keyed, merged))
             if not (both := _of_files(node, partial(self._read, node), self.after[node.name], files)):
                 return None
             # No group is there twice, so the weights stay 1 or -1; nothing above is computed for untouched groups.
             return Delta(*net(both.rows, node.columns, both.weight), both.has_deletes)
-        if not (kept := self._bench.keep(added, columns)):
-            return None
-        return self._replace(node, Match(kept, keyed.keys), lambda old: _merged(keyed, old, kept.rows, columns))
+        return self._merge_into_recent(node, keyed, kept) if (kept := self._bench.keep(added, columns)) else None
 
-    def _replace(self, node: Stored, touched: Match, renew: Callable[[o.Operator], o.Operator]) -> Delta | None:
-        """Stores, in the place of the matching rows, what `renew` makes of them."""
-        files, read = self._before[node.name], partial(self._read, node)
+    def _merge_into_recent(self, node: Stored, keyed: MergedAggregate, added: Kept) -> Delta | None:
+        """A group that has lost all its rows stays among the recent ones, to hide what the others hold for it."""
+        touched, name = Match(added, keyed.keys), recent_of(node.name)
+        old = self._bench.keep(touched.among(self.rows(node, former=True)), node.columns).rows
+        untouched = touched.outside(self._read(node, self._before.get(name, ())))
+        new = _merged(keyed, old, added.rows, added.columns)
+        both = o.Union(((new, node.columns), (untouched, node.columns)), node.columns)
+        self.after[name] = recent = self._store(node, both if name in self._before else new)
+        if self._count(recent) > self._count(self._before[node.name]) * _MOST_RECENT:
+            self._fold_recent(node)
+        came = _with_rows(keyed, touched.among(self._read(node, recent)))
+        return total([weighing(came, 1), weighing(old, -1)], node.columns)
+
+    def _fold_recent(self, node: Stored) -> None:
+        if recent_of(node.name) in self.after:
+            self.after[node.name] = self._store(node, self.rows(node))
+            del self.after[recent_of(node.name)]
+
+    def _groups(self, node: Stored, state: State) -> o.Operator:
+        rows, keyed = self._read(node, state[node.name]), node.keyed
+        if not (recent := state.get(recent_of(node.name))):
+            return rows
+        assert isinstance(keyed, MergedAggregate)
+        own = tuple(column.having(id=new_id()) for column in node.columns)
+        pairs = zip(node.columns, own, strict=True)
+        same = tuple(call("<=>", one.ref, other.ref) for one, other in pairs if one.id in ids(keyed.keys))
+        others = o.Join(rows, self._bench.read([file.location(self._table) for file in recent], own), "anti", same)
+        return o.Union(
+            ((others, node.columns), (_with_rows(keyed, self._read(node, recent)), node.columns)), node.columns
+        )
+
+    def _count(self, files: Sequence[DataFile]) -> int:
+        return sum(file.rows(self._table) for file in files)
+
+    def _replace(self, node: Stored, touched: Match, rows: o.Operator) -> Delta | None:
+        """Stores the rows in the place of the matching ones."""
+        self._fold_recent(node)
+        files, read = self.after[node.name], partial(self._read, node)
         rewritten = self._bench.files_with(files, read, touched)
         old = touched.among(read(rewritten))
-        new = self._store(node, renew(old))
+        new = self._store(node, rows)
         rewritten += [file for pile in piled_up(files) for file in pile if file not in rewritten]
         others = self._store(node, touched.outside(read(rewritten))) if rewritten and touched.columns else ()
         self.after[node.name] = (*(file for file in files if file not in rewritten), *others, *new)
@@ -216,6 +288,14 @@ def _through(node: Node, inputs: Sequence[o.Operator], delta: Delta) -> Delta:
     return Delta(node.over(inputs), delta.weight, delta.has_deletes)
 
 
+def _undone(rows: o.Operator, delta: Delta, columns: o.Columns) -> o.Operator:
+    """The rows as they were before the change, with any others that it deleted."""
+    both = total([weighing(rows, 1), weighing(delta.rows, call("negative", delta.weight.ref))], columns)
+    assert both is not None
+    netted, weight = net(both.rows, columns, both.weight)
+    return repeated(o.Filter(netted, (call(">", weight.ref, ZERO),)), weight).rows
+
+
 def _of_files(
     node: Node, read: Callable[[Sequence[DataFile]], o.Operator], added: Sequence[DataFile], removed: Sequence[DataFile]
 ) -> Delta | None:
@@ -234,6 +314,9 @@ def _partials(node: MergedAggregate, delta: Delta) -> tuple[o.Operator, o.Column
 def _merged(node: MergedAggregate, old: o.Operator, added: o.Operator, columns: o.Columns) -> o.Operator:
     """`columns` are those of the `added` partials."""
     both = o.Union(((old, node.columns), (added, columns)), node.columns)
-    rows = o.Aggregate(both, node.keys, tuple((each.column, each.merged) for each in node.partials))
-    # Without GROUP BY there is one row even for no rows.
-    return o.filtered(rows, [call(">", node.size.ref, ZERO)] if node.keys else [])
+    return o.Aggregate(both, node.keys, tuple((each.column, each.merged) for each in node.partials))
+
+
+def _with_rows(node: MergedAggregate, groups: o.Operator) -> o.Operator:
+    """Without GROUP BY there is one group even for no rows."""
+    return o.filtered(groups, [call(">", node.size.ref, ZERO)] if node.keys else [])

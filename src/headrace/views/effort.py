@@ -8,11 +8,17 @@ from headrace.views.algebra import InnerJoin, Join, Keyed, Node, Scan, Stored, c
 from headrace.views.circuit import effect_on
 from headrace.views.source_changes import SourceChange
 
+#: Tables that change together, such as orders and their items, mostly meet in their newest rows. Repeated passes over
+#: one that has not changed skip less.
+_UNCHANGED_WEIGHT = 1.5
+
 
 class Effort:
     """It mirrors the plans of `deltas`, and leaves out the changes themselves and what is stored."""
 
-    def __init__(self, changes: Mapping[str, SourceChange]) -> None:
+    def __init__(self, changes: Mapping[str, SourceChange], *, is_small: bool) -> None:
+        """A view that `is_small` costs a recompute nothing to write."""
+        self._is_small = is_small
         self._sizes = {key: change.size() for key, change in changes.items()}
         self._losses = {key: change.loses_rows for key, change in changes.items() if change}
 
@@ -27,6 +33,8 @@ class Effort:
         if not any(effects):
             return 0
         if isinstance(node, InnerJoin):
+            weight = _UNCHANGED_WEIGHT if self._is_small and sum(map(bool, effects)) > 1 else 1
+            rows = [own if effect else int(own * weight) for own, effect in zip(rows, effects, strict=True)]
             return sum(sum(rows) - own for own, effect in zip(rows, effects, strict=True) if effect)
         if isinstance(node, Join):
             sides = [(0, 1), (1, 0)] if node.kind == "full" else [(0, 1)]

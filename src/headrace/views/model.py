@@ -75,6 +75,8 @@ class RefreshPlan:
     #: Why the view is computed whole, unless it was asked for.
     reason: Reason | None = None
     detail: str = ""
+    #: Whether a recompute leaves what a later incremental refresh builds on.
+    keeps_state: bool = field(default=True, kw_only=True)
 
     @property
     def incremental(self) -> bool:

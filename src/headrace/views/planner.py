@@ -28,6 +28,9 @@ _MOST_NEW = 0.9
 #: A pass that looks for a change's matches often skips rows: on TPC-H, only about three were sure to lose to a
 #: recompute's one. A few more rows do not matter.
 _MOST_PASSES, _FEW_MORE_READ = 2.75, 1_000_000
+#: Over this many rows, one query takes less time than the further ones of a nested refresh that passes over most of
+#: them too. Below, neither takes long, and the views downstream gain from being given just a change.
+_BRIEF, _MOST_OF_THEM = (500_000, 2_500_000), 0.75
 
 
 class Situation(Struct, frozen=True):
@@ -39,6 +42,8 @@ class Situation(Struct, frozen=True):
     technique_for: Callable[[Mapping[str, bool]], Technique]
     #: How many of the sources' rows an incremental refresh would go through for these changes, and a recompute.
     rows_read: Callable[[Mapping[str, SourceChange]], tuple[int, int]]
+    #: Whether the view has few rows, and its incremental refresh keeps more than one result up to date.
+    is_small_and_nested: Callable[[], bool] = bool
     is_full: bool = False
     #: Why the same sources may give other rows each time.
     volatility: RefreshPlan | None = None
@@ -93,11 +98,26 @@ def _cheapest(situation: Situation) -> RefreshPlan:
     changed = {key: change for key, change in situation.changes.items() if change}
     if not changed:
         return RefreshPlan(Technique.NO_OP, None, "No source has changed.")
+    if situation.policy == Policy.AUTO and (brief := _brief_recompute(situation)):
+        return brief
     technique = situation.technique_for({key: change.loses_rows for key, change in changed.items()})
     if situation.policy == Policy.AUTO:
         _check_cost(list(situation.changes.values()))
         _check_passes(*situation.rows_read(situation.changes))
     return RefreshPlan(technique, None, f"Changed: {', '.join(changed)}.")
+
+
+def _brief_recompute(situation: Situation) -> RefreshPlan | None:
+    """It keeps nothing for the next refresh, which would take as many further queries as it spares."""
+    if not any(change.size() >= _BRIEF[0] // 2 for change in situation.changes.values()):
+        return None
+    if not situation.is_small_and_nested():
+        return None
+    incremental, whole = situation.rows_read(situation.changes)
+    if not (_BRIEF[0] <= whole <= _BRIEF[1] and incremental >= whole * _MOST_OF_THEM):
+        return None
+    detail = f"Matching the changes would take several queries over {incremental:,} rows, and a recompute takes one."
+    return RefreshPlan(Technique.COMPLETE_RECOMPUTE, Reason.REJECTED_BY_COST, detail, keeps_state=False)
 
 
 def _check_cost(changes: list[SourceChange]) -> None:

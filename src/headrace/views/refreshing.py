@@ -140,7 +140,7 @@ def _recompute(write: TableWrite, survey: Survey, plan: RefreshPlan, check: Chec
     write.transaction.define(view.define(schema))
     target, failure = Target(write, view, schema, check), None
     try:
-        circuit = None if view.policy == Policy.FULL else survey.circuit_for(write.definition)
+        circuit = None if view.policy == Policy.FULL or not plan.keeps_state else survey.circuit_for(write.definition)
     except Obstacle as obstacle:
         circuit = None
         enforce(view.policy, obstacle.plan, write.table.shown, is_creation=starts_afresh(plan))

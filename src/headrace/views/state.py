@@ -24,6 +24,15 @@ _FOLDER = "_view_state"
 State = dict[str, tuple[DataFile, ...]]
 
 
+def recent_of(name: str) -> str:
+    """Under this name, an aggregate of many groups keeps those that changed lately. They replace the others."""
+    return f"{name}.recent"
+
+
+def operators_in(state: State) -> set[str]:
+    return {name.partition(".")[0] for name in state}
+
+
 def state_in(record: Record) -> State:
     return {
         name: tuple(DataFile(path, size, stats=count_only(rows)) for path, (size, rows) in files.items())

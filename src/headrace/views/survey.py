@@ -21,7 +21,7 @@ from headrace.query.binding import bind
 from headrace.query.context import QueryContext
 from headrace.query.fallback import schema_for_embedded
 from headrace.query.typed_plans import TypedPlans
-from headrace.views.applying import check_repeatable, kept_apart, visible_keys
+from headrace.views.applying import RENEWABLE_ROWS, check_repeatable, kept_apart, visible_keys
 from headrace.views.circuit import Circuit, circuit_of, is_comparable
 from headrace.views.effort import Effort
 from headrace.views.fingerprint import ingredients_of
@@ -30,11 +30,12 @@ from headrace.views.planner import Situation
 from headrace.views.record import read_record
 from headrace.views.source_changes import SourceChange, change_since, columns_digest
 from headrace.views.sources import SourceFinder, source_key
-from headrace.views.state import is_intact, state_in
+from headrace.views.state import is_intact, operators_in, state_in
 
 _UNWRITTEN = (DataFile("not yet written"),)
-#: For a process that refreshes a view again and again: all that its circuit rests on, and the circuit.
-_last_circuits: dict[Name, tuple[object, Circuit]] = {}
+#: For a process that refreshes a view again and again: all that its circuit rests on, and the circuit or why
+#: there is none.
+_last_circuits: dict[Name, tuple[object, Circuit | RefreshPlan]] = {}
 
 
 class _ViewPlans(TypedPlans):
@@ -82,6 +83,7 @@ class Survey:
             previous=previous,
             technique_for=self._technique_for,
             rows_read=self._rows_read,
+            is_small_and_nested=self._is_small_and_nested,
             is_full=is_full,
             volatility=self.volatility,
             gap=gap,
@@ -107,9 +109,14 @@ class Survey:
         try:
             basis = (self.fingerprint, [source.schema().json() for source in self.finder.sources.values()])
             if (last := _last_circuits.get(self.view.name)) and last[0] == basis:
+                if isinstance(last[1], RefreshPlan):
+                    raise Obstacle(last[1].detail, last[1].reason or Reason.PLAN_NOT_INCREMENTALIZABLE)
                 return last[1]
             plans = _ViewPlans(self._context)
             circuit = circuit_of(plans.analyzed(self._expanded, self._known_schema), plans)
+        except Obstacle as obstacle:
+            _last_circuits[self.view.name] = basis, obstacle.plan
+            raise
         except HeadraceError as error:
             raise Obstacle(f"The query could not be analysed: {error}") from error
         _last_circuits[self.view.name] = basis, circuit
@@ -141,8 +148,17 @@ class Survey:
         return changes
 
     def _rows_read(self, changes: Mapping[str, SourceChange]) -> tuple[int, int]:
-        effort, root = Effort(changes), self._circuit.root
+        effort, root = Effort(changes, is_small=self._is_small), self._circuit.root
         return effort.of_increment(root), effort.of_recompute(root)
+
+    @cached_property
+    def _is_small(self) -> bool:
+        assert self.snapshot is not None
+        return sum(file.rows(self.snapshot.path) for file in self.snapshot.files) <= RENEWABLE_ROWS
+
+    def _is_small_and_nested(self) -> bool:
+        assert self.snapshot is not None
+        return self._is_small and len(self.circuit_for(self.snapshot.definition).stored) > 1
 
     def _technique_for(self, changes: Mapping[str, bool]) -> Technique:
         assert self.record is not None and self.snapshot is not None
@@ -152,7 +168,9 @@ class Survey:
             raise Obstacle(self.record.failure)
         names, state = {node.name for node in kept_apart(self.view, circuit, definition)}, state_in(self.record)
         is_usable = (
-            self.record.layout == circuit.layout and names == state.keys() and is_intact(state, self.snapshot.path)
+            self.record.layout == circuit.layout
+            and names == operators_in(state)
+            and is_intact(state, self.snapshot.path)
         )
         if names and not is_usable:
             raise Obstacle(

@@ -22,6 +22,8 @@ class Delta(Struct, frozen=True):
     weight: Column
     has_deletes: bool
     is_net: bool = False
+    #: Rows only go, so no step that takes each row by itself makes two of them cancel.
+    only_deletes: bool = False
 
 
 def new_weight() -> Column:

@@ -28,6 +28,7 @@ _FILES_PER_QUERY = 200
 #: Up to this many bytes, rewriting every file is quicker than a query to find the ones that matter.
 _FEW_BYTES = 1 << 20
 _FEW_VALUES = 50
+_BOUNDED = (t.IntegralType, t.DateType, t.StringType)
 #: Up to this many kept rows, reading a column in this process is quicker than a query, and takes little memory.
 _READ_HERE_ROWS = 200_000
 
@@ -95,6 +96,22 @@ class Kept:
         found = [*some.cast(low.type).chunks, *low.chunks, *high.chunks]
         return pa.chunked_array([*found, pa.nulls(int(known[0].as_py() < self.count), low.type)])
 
+    def bounds_for(self, conditions: Sequence[Expr]) -> list[Expr]:
+        """Conditions on the other side of a join, which each of its rows meets that matches one of these."""
+        places = {column.id: at for at, column in enumerate(self.columns)}
+        pairs = (pair for each in conditions if each.op == "==" for pair in (each.args, each.args[::-1]))
+        equated = [
+            (other.value, places[own.value.id])
+            for own, other in pairs
+            if own.op == other.op == "column" and own.value.id in places and other.value.id not in places
+        ]
+        return self.bounds(equated)
+
+    def bounds(self, equated: Sequence[tuple[Column, int]]) -> list[Expr]:
+        """That each column has a value of the kept one at its position. The engine skips what they rule out."""
+        usable = [(column, at) for column, at in equated if isinstance(column.type, _BOUNDED)]
+        return [bound for column, at in usable[:3] if (bound := _bound(column, self.samples(at)))]
+
     @cached_property
     def weights(self) -> dict[int, int]:
         """Of a net change: how many rows have each weight."""
@@ -151,10 +168,7 @@ class Match:
 
     @cached_property
     def _bounds(self) -> list[Expr]:
-        """Conditions that every match meets. The engine pushes them down to the files, and skips what they rule out."""
-        simple = (t.IntegralType, t.DateType, t.StringType)
-        usable = [(at, column) for at, column in enumerate(self.columns) if isinstance(column.type, simple)]
-        return [bound for at, column in usable[:3] if (bound := _bound(column, self.kept.samples(at)))]
+        return self.kept.bounds([(column, at) for at, column in enumerate(self.columns)])
 
 
 def _bound(column: Column, values: pa.ChunkedArray) -> Expr | None:
