@@ -14,7 +14,7 @@ from headrace.home import Home
 from headrace.lake.snapshot import Snapshot
 from headrace.plans import relations
 from headrace.plans.expressions import written
-from headrace.query import scans
+from headrace.query import scans, skipping
 from headrace.query.execute import prepare
 from headrace.query.writing.candidates import Candidates, wholly_deleted
 from headrace.query.writing.table_write import writing
@@ -70,6 +70,8 @@ QUERIES = [
     "SELECT id FROM (SELECT i, max(b) AS b, count(*) AS id FROM {t} GROUP BY i) WHERE {i} OR b = 0",
     "SELECT id FROM {t} {join} JOIN (SELECT i AS k, id AS other FROM {t} WHERE {b}) ON i = k AND {a} WHERE {i}",
     "SELECT id FROM {t} {outer} JOIN (SELECT i AS k FROM {t}) ON i <=> k AND k > 0 WHERE k IS NULL OR {i}",
+    "SELECT id FROM (SELECT s AS k, id AS other FROM {t} WHERE {b}) {outer} JOIN {t} ON s = k AND {a} WHERE other < 9",
+    "SELECT id FROM {t} WHERE ts IN (SELECT ts FROM {t} WHERE {b})",
     "SELECT id FROM {t} WHERE {a} AND i NOT IN (SELECT i FROM {t} WHERE {b})",
     "WITH w AS (SELECT * FROM {t}) SELECT id FROM w WHERE {a} AND id <= (SELECT count(*) FROM w WHERE {b})",
 ]
@@ -167,7 +169,8 @@ def answers(session, statement: str, *, skips: bool) -> list[tuple]:
 
 
 @pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 8))])
-def test_queries_give_the_same_rows_with_skipping_off(tables, seed):
+def test_queries_give_the_same_rows_with_skipping_off(tables, monkeypatch, seed):
+    monkeypatch.setattr(skipping, "_has_many_files", lambda _: True)
     draw = random.Random(seed)
     tables.spark.conf.set("spark.sql.session.timeZone", ["UTC", "Pacific/Kiritimati", "America/St_Johns"][seed % 3])
     try:
@@ -187,14 +190,14 @@ def test_no_file_with_a_wanted_row_is_skipped_and_none_with_another_is_deleted_w
     tables.spark.conf.set(SKIPPING, True)
     flags = ", ".join(f"{each} AS c{number}" for number, each in enumerate(conditions))
     rows = tables.execute(f"SELECT _metadata.file_name AS name, {flags} FROM {table}").to_pylist()
-    every, skipping = len(opened), 0
+    every, narrowed = len(opened), 0
     for number, each in enumerate(conditions):
         opened.clear()
         prepare(relations.sql(f"SELECT id FROM {table} WHERE {each}"), tables.context)
         wanted = {row["name"] for row in rows if row[f"c{number}"]}
         assert wanted <= {file.path.rpartition("/")[2] for file in opened}, each
-        skipping += len(opened) < every
-    assert skipping > len(conditions) // 3
+        narrowed += len(opened) < every
+    assert narrowed > len(conditions) // 3
     with writing(tables.context, (table,)) as write:
         found = [wholly_deleted(write, Candidates(write.transaction.files, ()), table, written(c)) for c in conditions]
     for number, files in enumerate(found):
@@ -258,6 +261,18 @@ def test_only_the_files_that_matter_are_opened(days, opened):
     opened.clear()
     frame = days.spark.table("days")
     assert (frame.select(frame.id.alias("key")).where("key = 251").count(), len(opened)) == (1, 1)
+
+
+def test_a_large_table_is_skipped_by_the_keys_of_a_small_one(session, opened):
+    session.execute("CREATE TABLE facts PARTITIONED BY (day) AS SELECT id, id DIV 10 AS day FROM range(400)")
+    session.execute("CREATE TABLE calendar AS SELECT id AS day, id DIV 7 AS week FROM range(0, 40, 1, 1)")
+    for statement, expected in {
+        "SELECT * FROM facts JOIN calendar USING (day) WHERE week = 2": (70, 8),
+        "SELECT * FROM facts WHERE id IN (SELECT day * 100 FROM calendar WHERE day < 2)": (2, 3),
+        "SELECT * FROM facts LEFT JOIN calendar ON facts.day = calendar.day AND week = 2": (400, 41),
+    }.items():
+        opened.clear()
+        assert (len(session.execute(statement)), len(opened)) == expected, statement
 
 
 def test_a_condition_on_a_masked_column_is_not_held_against_the_stored_values(days, opened):

@@ -116,11 +116,18 @@ class Analysis:
         return prepared_for_spark(plan, self._context, refusal, schema_only=schema_only)
 
     def _with_files_read(self, plan: Query | EngineStep) -> Query | EngineStep:
-        rows = Scans(self._read_files).visited(plan.rows if isinstance(plan, Query) else plan)
+        rows = self._scans(self._read_files).visited(plan.rows if isinstance(plan, Query) else plan)
         if isinstance(plan, Query):
             return Query(rows, plan.columns)
         assert isinstance(rows, EngineStep)
         return rows
+
+    def _scans(self, visit: Callable[[o.Scan, Conditions], o.Operator]) -> Scans:
+        return Scans(visit, keys_by=None if self._context.settings.is_off(SKIPPING) else self._evaluator)
+
+    def _evaluator(self) -> Analysis:
+        """One that sends nothing to Spark that the session's engine refuses."""
+        return Analysis(self._context, schema_only=False)
 
     def _read_files(self, scan: o.Scan, conditions: Conditions) -> o.Operator:
         read, engine = read_of(scan), self._context.engine
@@ -135,7 +142,7 @@ class Analysis:
     def _chosen(self, read: TableRead, scan: o.Scan, conditions: Conditions) -> Sequence[DataFile]:
         if not conditions or self._context.settings.is_off(SKIPPING):
             return read.index.files
-        return chosen_files(read, scan.columns, conditions, Analysis(self._context, schema_only=False))
+        return chosen_files(read, scan.columns, conditions, self._evaluator())
 
     def _as_written(self, resolved: Relation) -> Relation:
         """For Spark. The analyzer has no say but in which files are read, and if it cannot tell, all are."""
@@ -154,7 +161,7 @@ class Analysis:
         may_gain = any(len(read.index.files) > 1 or isinstance(read.table, StorePath) for read in reads)
         if may_gain and not self._context.settings.is_off(SKIPPING) and (query := Survey(self._context).plan_of(plan)):
             with _within_limits():
-                Scans(note).visited(query.rows)
+                self._scans(note).visited(query.rows)
         for number, (node, read) in enumerate(zip(nodes, reads, strict=True)):
             files = [file for file in read.index.files if number not in wanted or id(file) in wanted[number]]
             walk.replace(node, read.rows(self._context.engine, files))
@@ -191,7 +198,7 @@ class Survey(Analysis):
         scans = (each for each in o.subtree(plan.rows if isinstance(plan, Query) else plan) if isinstance(each, o.Scan))
         if any(any(walk.reads(scan.message)) for scan in scans):
             raise NeedsSpark("a query whose plan depends on its rows")
-        return Analysis(self._context, schema_only=False).emitted(plan)
+        return self._evaluator().emitted(plan)
 
     def _on_spark(self, plan: Relation, refusal: NeedsSpark, *, schema_only: bool) -> tuple[Relation, t.StructType]:
         return prepared_for_spark(plan, replace(self._context, meter=Meter()), refusal, schema_only=True)

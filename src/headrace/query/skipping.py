@@ -31,7 +31,7 @@ from headrace.lake.statistics import kind_of
 from headrace.plans import expressions as e
 from headrace.plans import relations
 from headrace.query.file_conditions import AMONG, WITHIN, FileConditions, constants_in, is_repeatable
-from headrace.query.table_reads import TableRead, is_table_read
+from headrace.query.table_reads import TableRead, is_table_read, read_of
 from headrace.storage.paths import StorePath
 
 SKIPPING = "spark.databricks.delta.stats.skipping"
@@ -40,6 +40,8 @@ Conditions = Sequence[Expr]
 
 #: Fewer files on a disk are opened in less time than a further query takes.
 _WORTH_A_QUERY = 8
+#: A join's side with this many files is worth a query for the keys of the other, if that has no more than this.
+_WORTH_KEYS, _FEW_BYTES, _FEW_PATHS = 32, 1 << 20, 2
 _MOST_NODES = 200
 _MOST_KEYS = 3
 
@@ -113,16 +115,19 @@ def _in_partitions(
 class Scans:
     """Finds the conditions at each scan that `is_wanted`, and puts what `visit` gives in that scan's place.
 
-    With `keys_by`, the other side of a join is computed for its keys, which count as a condition too.
+    With `keys_by`, the other side of a join is computed for its keys, which count as a condition too: where that side
+    is small and this one has many files, or else `always`.
     """
 
     def __init__(
         self,
         visit: Callable[[o.Scan, Conditions], o.Operator],
         is_wanted: Callable[[Relation], bool] = is_table_read,
-        keys_by: Evaluator | None = None,
+        keys_by: Callable[[], Evaluator] | None = None,
+        *,
+        always: bool = False,
     ) -> None:
-        self._visit, self._is_wanted, self._keys_by = visit, is_wanted, keys_by
+        self._visit, self._is_wanted, self._keys_by, self._always = visit, is_wanted, keys_by, always
         self._leads_to_scan: dict[o.Operator, bool] = {}
 
     def visited(self, rows: o.Operator, conditions: Conditions = ()) -> o.Operator:
@@ -182,10 +187,35 @@ class Scans:
                 continue
             known = [*own, *(each for each in above if join.kind in ("inner", "semi") or each.refs <= other_ids)]
             known += _implied(known, ids)
-            if self._keys_by and self.are_in(rows) and not self.are_in(other):
-                known += _keys(known, ids, other, other_ids, self._keys_by)
+            if self._keys_by and self.are_in(rows) and self._asks_for_keys(rows, other):
+                known += _keys(known, ids, other, other_ids, self._keys_by())
             found.append([each for each in known if each.refs <= ids])
         return found
+
+    def _asks_for_keys(self, rows: o.Operator, other: o.Operator) -> bool:
+        return not self.are_in(other) if self._always else _has_many_files(rows) and _is_small(other)
+
+
+def _has_many_files(rows: o.Operator) -> bool:
+    reads = (read_of(each) for each in o.subtree(rows) if isinstance(each, o.Scan) and is_table_read(each.message))
+    return any(
+        len(read.index.files) >= (_WORTH_A_QUERY if isinstance(read.table, StorePath) else _WORTH_KEYS)
+        for read in reads
+    )
+
+
+def _is_small(rows: o.Operator) -> bool:
+    def is_small(each: o.Operator) -> bool:
+        if not isinstance(each, o.Scan):
+            return not isinstance(each, o.Join)
+        if is_table_read(message := each.message):
+            files = read_of(each).index.files
+            return len(files) < _WORTH_KEYS and sum(file.size for file in files) <= _FEW_BYTES
+        if message.HasField("range"):
+            return abs(message.range.end - message.range.start) <= MOST_VALUES
+        return message.HasField("local_relation") or 0 < len(message.read.data_source.paths) <= _FEW_PATHS
+
+    return all(map(is_small, o.subtree(rows)))
 
 
 def _before(rows: o.Compute, conditions: Conditions) -> Conditions:
@@ -242,6 +272,8 @@ def _keys(conditions: Conditions, ids: set[int], other: o.Operator, theirs: set[
     if not (pairs := pairs[:_MOST_KEYS]) or not all(map(_gives_same_rows, o.subtree(other))):
         return []
     items = tuple((column_for(value, f"k{place}"), value) for place, (_, value, _) in enumerate(pairs))
+    own = (each for each in conditions if each.refs and each.refs <= theirs and each.op not in (AMONG, WITHIN))
+    other = o.filtered(other, [each for each in own if is_repeatable(each) and not each.can_fail])
     rows, keys = o.Compute(other, items), tuple(column for column, _ in items)
     try:
         found = engine.collect(o.Query(o.Limit(rows, MOST_VALUES + 1), keys))

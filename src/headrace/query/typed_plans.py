@@ -11,12 +11,18 @@ from headrace import analyzer
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan.expressions import Column, new_id
 from headrace.engine.auto import AutoEngine
+from headrace.lake.data_files import DataFile
+from headrace.lake.definition import Definition
+from headrace.lake.skipping import FileIndex
 from headrace.plans.types import relaxed
 from headrace.query import marks
 from headrace.query.analysis import Analysis
 from headrace.query.context import QueryContext
 from headrace.query.execute import prepare, resolved
 from headrace.query.resolve import Resolver
+from headrace.query.skipping import Conditions, Scans
+from headrace.query.table_reads import TableRead, read_of, table_scan
+from headrace.storage.paths import AnyPath
 
 
 class TypedPlans(Analysis):
@@ -37,6 +43,29 @@ class TypedPlans(Analysis):
         rows = rows if marks.is_resolved(rows) else resolved(rows, self._context, Resolver())
         query = self.analyzed(rows)
         return o.Compute(query.rows, tuple((new, own.ref) for new, own in zip(columns, query.columns, strict=True)))
+
+    def table(
+        self, table: AnyPath, definition: Definition, files: Sequence[DataFile], columns: o.Columns
+    ) -> o.Operator:
+        """Some files of a table, of which those are skipped that the conditions above rule out.
+
+        `columns` stand for the table's, and then name any more that the files have.
+        """
+        more = columns[len(definition.schema) :]
+        extra = schema_of(more, [column.name for column in more]).fields
+        return table_scan(TableRead(table, FileIndex(files, definition), extra), columns)
+
+    def unskipped(self, rows: o.Operator, files: Sequence[DataFile]) -> list[DataFile]:
+        """Of the files that the plan reads, all but those which it would skip."""
+        skipped, wanted = set[DataFile](), set[DataFile]()
+
+        def note(scan: o.Scan, conditions: Conditions) -> o.Operator:
+            skipped.update((read := read_of(scan)).index.files)
+            wanted.update(self._chosen(read, scan, conditions))
+            return scan
+
+        Scans(note).visited(rows)
+        return [file for file in files if file in wanted or file not in skipped]
 
     def relation(self, rows: o.Operator, columns: o.Columns, names: Sequence[str] = ()) -> Relation:
         """The prepared plan of these columns, by default under their own names."""

@@ -141,7 +141,7 @@ class Target:
         return repeated(o.Filter(rows, (call(">", weight.ref, ZERO),)), weight).rows
 
     def _rows(self, files: Sequence[DataFile]) -> o.Operator:
-        return self._plans.operator(self._write.rows(files), self._columns)
+        return self._plans.table(self._write.table.path, self._write.definition, files, self._columns)
 
     def _named(self, rows: o.Operator) -> Relation:
         return self._plans.relation(rows, self._columns)

@@ -11,7 +11,6 @@ from headrace.analyzer.functions.table import call
 from headrace.analyzer.plan import operators as o
 from headrace.analyzer.plan.expressions import PYTHON, Column, literal, new_id
 from headrace.lake.data_files import DataFile
-from headrace.query.scans import file_rows
 from headrace.query.typed_plans import schema_of
 from headrace.query.versions import CHANGE_TYPE
 from headrace.query.writing.compact import piled_up
@@ -265,11 +264,9 @@ class Evaluator:
         return total([weighing(read(new), 1), weighing(old, -1)], node.columns)
 
     def _scan(self, node: Scan, files: Sequence[DataFile], *extra: Column) -> o.Operator:
-        snapshot, engine = self._sources[node.source].snapshot, self._bench.context.engine
+        snapshot = self._sources[node.source].snapshot
         assert snapshot is not None
-        fields = schema_of(extra, [column.name for column in extra])
-        rows = file_rows(engine, snapshot.path, snapshot.definition, files, *fields)
-        return self._bench.plans.operator(rows, (*node.read, *extra))
+        return self._bench.plans.table(snapshot.path, snapshot.definition, files, (*node.read, *extra))
 
     def _read(self, node: Stored, files: Sequence[DataFile]) -> o.Operator:
         return self._bench.read([file.location(self._table) for file in files], node.columns)

@@ -61,6 +61,8 @@ class Workbench:
         """At least those that hold a matching row."""
         if not keys.columns or len(files) <= 1 or sum(file.size for file in files) <= _FEW_BYTES:
             return list(files)
+        if len(files := self.plans.unskipped(keys.among(read(files)), files)) <= 1:
+            return files
         reads = [o.computed(read([file]), [*(c.ref for c in keys.columns), literal(n)]) for n, file in enumerate(files)]
         number, found = column_for(literal(0), "file"), list[int]()
         for start in range(0, len(reads), _FILES_PER_QUERY):

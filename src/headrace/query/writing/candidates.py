@@ -59,7 +59,7 @@ def candidates(
         names.update((column.id, column.name) for column in scan.columns)
         return scan
 
-    scans = Scans(note, lambda message: message.read.data_source.format == _TARGET, keys_by=engine)
+    scans = Scans(note, lambda message: message.read.data_source.format == _TARGET, keys_by=lambda: engine, always=True)
     target = with_char_types(r.source(_TARGET, [], schema=relaxed_schema(schema)), schema)
     for rows in taken_rows(r.alias(write.visible(target), alias), clauses, source):
         try:
