@@ -98,6 +98,21 @@ def test_tasks_share_the_machine_while_they_run_large_queries(machine, tmp_path)
     assert not ours.must_give_way(3 * GB)
 
 
+def test_a_query_that_does_not_fit_its_share_waits_for_the_others_and_runs_alone(machine, tmp_path, monkeypatch):
+    ours, other = (MemoryLimit(None, tmp_path / "scratch") for _ in range(2))
+    assert not ours.was_cramped(ours.last(), OutOfMemory(grown=GB))
+    other.claim_share(is_needed=True)
+    shared = ours.last()
+    assert ours.was_cramped(shared, OutOfMemory())
+
+    monkeypatch.setattr(time, "sleep", lambda _: other.claim_share(is_needed=False))
+    with ours.alone(shared) as whole:
+        assert (shared.size, whole.size) == (2 * GB, 4 * GB)
+        assert len(list(tmp_path.glob("scratch/large-query-*/"))) == 1
+    assert not ours.was_cramped(whole, OutOfMemory(grown=GB))
+    ours.claim_share(is_needed=False)
+
+
 @pytest.mark.parametrize("error", [OutOfMemory(), OutOfMemory("HashJoinInput"), OutOfMemory(grown=3 * GB)])
 def test_the_attempts_end(machine, tmp_path, error):
     limit = MemoryLimit(None, tmp_path / "scratch")

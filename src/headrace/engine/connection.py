@@ -252,17 +252,24 @@ class Engine:
         self._queries += 1
         is_busy = self._queries > _FEW_QUERIES and can_start_server()
         allowance, is_retry = replace(memory.first, is_brief=is_busy), False
-        while True:
+
+        def under(allowance: Allowance, is_retry: bool) -> T:
             sent = plan if allowance.hashes_joins else proto.Plan(root=for_merge_joins(plan.root, self.schema))
+            with self._errors():
+                return attempt(self._client_with(None if allowance == memory.first else allowance), sent, is_retry)
+
+        while True:
             try:
-                with self._errors():
-                    return attempt(self._client_with(None if allowance == memory.first else allowance), sent, is_retry)
+                return under(allowance, is_retry)
             except SessionEnded:
                 allowance = memory.first
             except OutOfMemory as error:
                 following = memory.after(allowance, error, has_joins="join" in _kinds(plan.root))
-                if not (following and can_start_server()):
+                if not (can_start_server() and (following or memory.was_cramped(allowance, error))):
                     raise
+                if not following:
+                    with memory.alone(allowance) as allowance:
+                        return under(allowance, True)
                 allowance = following
             is_retry = True
 

@@ -91,7 +91,7 @@ def _memory_settings(allowance: Allowance) -> dict[str, str]:
 
 
 def _start(settings: dict[str, str]) -> HandedOverPort | BrieflyOpenPort:
-    from pysail.spark import SparkConnectServer
+    from headrace.engine.sail_library import SparkConnectServer
 
     global _owner
     port, _owner = port_kind(), os.getpid()

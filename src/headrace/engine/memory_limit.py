@@ -7,10 +7,14 @@ then with joins that sort and merge, since a hash join cannot spill.
 from __future__ import annotations
 
 import threading
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+
+from filelock import FileLock
 
 from headrace.engine import machine_memory
 from headrace.engine.conditions import OutOfMemory
@@ -22,6 +26,7 @@ _LEAST = 64 << 20
 _LEAST_RESERVE, _MOST_RESERVE = 128 << 20, 2 << 30
 _CLAIM_PREFIX = "large-query-"
 _FEWEST_BATCH_ROWS = 128
+_PATIENCE_SECONDS = 600
 #: The engine's operators that hold their rows whatever the size of a batch.
 _NEVER_SPILLING = ("HashJoin", "CrossJoin", "NestedLoopJoin", "AggregateStream", "TopK")
 
@@ -49,6 +54,8 @@ class MemoryLimit:
         self._claim = Scratch(scratch, _CLAIM_PREFIX)
         self._claiming = threading.Lock()
         self._has_claim = False
+        #: Whether other tasks were seen to run large queries, since one of ours last ran alone.
+        self._has_shared = False
 
     def for_child(self) -> MemoryLimit:
         """For a forked process, which has no part in this one's claim."""
@@ -56,7 +63,7 @@ class MemoryLimit:
 
     @cached_property
     def first(self) -> Allowance:
-        return Allowance(self._setting or int(machine_memory.total() * _FOR_OPERATORS))
+        return Allowance(self._setting or self._whole())
 
     def after(self, failed: Allowance, error: OutOfMemory, *, has_joins: bool) -> Allowance | None:
         """None if the query has no better chance."""
@@ -77,9 +84,30 @@ class MemoryLimit:
         """For a query that must not run twice."""
         return self._spilling(self._spilling_size(self._share()), hashes_joins=False)
 
+    def was_cramped(self, failed: Allowance, error: OutOfMemory) -> bool:
+        """Whether the query that failed last might fit, if it had the machine to itself."""
+        if error.grown:
+            return self._has_shared
+        return self._has_shared and failed.size < min(self._spilling_size(self._whole()), self.first.size)
+
+    @contextmanager
+    def alone(self, failed: Allowance) -> Iterator[Allowance]:
+        """Waits its turn, and then a while for the large queries of the home's other tasks to end."""
+        self.claim_share(is_needed=False)
+        with FileLock(self._scratch / "alone.lock"):
+            for _ in range(_PATIENCE_SECONDS):
+                self.claim_share(is_needed=False)
+                self.claim_share(is_needed=True)  # This also clears away the claims of tasks that were killed.
+                if self._share() == self._whole():
+                    break
+                time.sleep(1)
+            self._has_shared = False
+            room = min(self._whole(), machine_memory.available() + machine_memory.resident() // 2)
+            yield replace(failed, size=min(self._spilling_size(room), self.first.size))
+
     def must_give_way(self, grown: int) -> bool:
         """For a running query, during which the process has grown so much. Those above their share go first."""
-        reserve = min(max(machine_memory.total() // 8, _LEAST_RESERVE), _MOST_RESERVE)
+        reserve = min(max(machine_memory.total() // 4, _LEAST_RESERVE), _MOST_RESERVE)
         left = machine_memory.available()
         return left < reserve and (grown > self._share() or grown > left < reserve // 2)
 
@@ -95,7 +123,11 @@ class MemoryLimit:
 
     def _share(self) -> int:
         others = sum(1 for _ in self._scratch.glob(f"{_CLAIM_PREFIX}*/")) - self._has_claim
-        return int(machine_memory.total() * _FOR_OPERATORS) // (max(others, 0) + 1)
+        self._has_shared |= others > 0
+        return self._whole() // (max(others, 0) + 1)
+
+    def _whole(self) -> int:
+        return int(machine_memory.total() * _FOR_OPERATORS)
 
     def _spilling_size(self, room: int) -> int:
         """Merging takes more than is counted. Each size needs a server, so sizes are powers of two."""

@@ -9,7 +9,7 @@ from headrace.session.session import Session, open_session
 __all__ = ["Session", "open_session", "preload"]
 
 _USED_LATER = (
-    "pysail.spark",
+    "headrace.engine.sail_library",
     "pyspark.sql.connect.catalog",
     "pyspark.sql.connect.functions",
     "pyspark.sql.functions",
