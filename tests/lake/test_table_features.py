@@ -99,3 +99,11 @@ def test_a_table_with_another_writer_feature_is_read_and_not_changed(session, tm
 def test_a_table_with_another_reader_feature_is_refused(session, tmp_path):
     with pytest.raises(PySparkException, match=r"NOT_SUPPORTED.*reading a Delta table that uses catalogManaged"):
         make(session, tmp_path / "t", readers=["catalogManaged"])
+
+
+def test_a_table_with_collations_keeps_them_when_it_is_written(session, tmp_path):
+    make(session, folder := tmp_path / "t", writers=["collations", "domainMetadata"])
+    session.execute("ALTER TABLE t ALTER COLUMN p TYPE STRING COLLATE UTF8_LCASE")
+    session.execute("INSERT INTO t VALUES (1, 'x', NULL)")
+    assert rows(session, "SELECT n FROM t WHERE p = 'X'") == [(1,)]
+    assert "collations" in Snapshot(folder).protocol.writer_features

@@ -210,18 +210,22 @@ def _formatted(letters: str, local: pa.Array, offsets: _Numbers, feature: str) -
             pa.array(_to_numpy(local.cast(pa.int64()).fill_null(0)) % 10**6).cast(pa.string()), 6, "0"
         )
         return pc.ascii_rpad(pc.utf8_slice_codeunits(digits, 0, count), count, "0")
-    if letter in "XxZ" and count <= 3:
-        return _for_distinct(offsets // 60_000_000, lambda minutes: _offset_text(minutes, letters), pa.string())
+    if (letter in "XxZ" and count <= 3) or letters == "XXXXX":
+        return _for_distinct(offsets // 1_000_000, lambda seconds: _offset_text(seconds, letters), pa.string())
     raise unsupported(feature, "Format the column with date_format() first.")
 
 
-def _offset_text(minutes: int, letters: str) -> str:
-    if not minutes and letters[0] == "X":
+def _offset_text(offset: int, letters: str) -> str:
+    """Before standard time, an offset may have seconds, which only five letters show."""
+    minutes, seconds = divmod(abs(offset), 60)
+    if not offset and letters[0] == "X":
         return "Z"
-    text = (
-        f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}{':' * (letters.upper() == 'XXX')}{abs(minutes) % 60:02}"
+    text = f"{'-' if offset < 0 else '+'}{minutes // 60:02}{':' * letters.upper().startswith('XXX')}{minutes % 60:02}"
+    return (
+        text.removesuffix("00")
+        if letters.upper() == "X"
+        else text + f":{seconds:02}" * (letters == "XXXXX" and seconds > 0)
     )
-    return text.removesuffix("00") if letters.upper() == "X" else text
 
 
 def unknown_zone(name: str) -> HeadraceError:

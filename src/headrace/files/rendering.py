@@ -32,7 +32,7 @@ class Scalars:
     def __init__(self, options: Options, zone: str) -> None:
         self._zone = options.text_or("timeZone", zone)
         self._date = options.text_or("dateFormat", "yyyy-MM-dd")
-        self._timestamp = options.text_or("timestampFormat", _MILLISECONDS + "XXX")
+        self._timestamp = options.text_or("timestampFormat", _MILLISECONDS + "XXXXX")
         self._wall_clock = options.text_or("timestampNTZFormat", _MILLISECONDS)
 
     def text(self, values: pa.Array) -> pa.Array:

@@ -25,6 +25,7 @@ _LEGACY_VERSIONS = {"appendOnly": 2, "invariants": 2, "checkConstraints": 3, "ch
 _WRITABLE = {
     *(*_READER_FEATURES, *_LEGACY_VERSIONS, "allowColumnDefaults", "checkpointProtection", "clustering"),
     *("domainMetadata", "identityColumns", "inCommitTimestamp", "materializePartitionColumns", "rowTracking"),
+    *("collations", "collations-preview"),
 }
 #: Properties that choose a layout are shown as set but stored under this prefix, since other readers would otherwise
 #: expect that layout.

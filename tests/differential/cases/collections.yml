@@ -32,6 +32,7 @@ expressions:
     shared_tags: array_intersect(tags, array('new', 'old'))
     only_os: map_filter(attrs, (key, value) -> key = 'os')
 sql:
+  an_index_is_an_int: {error: DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE, run: "SELECT element_at(array(1, 2), 1L)"}
   after_an_offset: >-
     SELECT id, array_compact(a) c, map_from_arrays(a, a) m, map_from_entries(arrays_zip(a, a)) e, array_max(a) x
     FROM (SELECT id, sequence(id, id + 1) a FROM orders ORDER BY id LIMIT 9 OFFSET 2)

@@ -61,6 +61,7 @@ expressions:
     age: floor(months_between(DATE '2024-02-28', birth) / 12)
     birthday_key: date_format(birth, 'MMdd')
 sql:
+  seconds_just_before_1970: SELECT unix_timestamp(TIMESTAMP '1969-12-31 23:59:59.5') a, unix_seconds(TIMESTAMP '1969-12-31 23:59:59.5') b
   days_of_the_year_and_signed_years: >-
     SELECT s, try_to_timestamp(s, 'DD'), try_to_timestamp(s, 'yy'), try_to_timestamp('01-' || s, 'MM-yy')
     FROM VALUES '1', '12', '100', '-12', '+12' t(s)

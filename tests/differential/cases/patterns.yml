@@ -17,6 +17,7 @@ expressions:
     regexp_substr: regexp_substr(line, 'ERROR|WARN')
     split_with_limit: split(line, ' ', 3)
 sql:
+  null_pattern_past_the_end: SELECT regexp_replace('b', p, 'x', 2) a, regexp_replace('b', 'b', p, 2) b FROM VALUES 'b', NULL v(p)
   tenth_group: SELECT regexp_replace('abcdefghij', '(a)(b)(c)(d)(e)(f)(g)(h)(i)(j)', '$10$1') a, regexp_replace('ab', '(a)(?:b)', '$10') b
   java_patterns: SELECT regexp_replace('ab', '(a)', '$1x') a, regexp_replace('a.b', '\\.', '\\$') b, 'é' RLIKE '^\\w$' c, regexp_replace('a1', '\\p{Alpha}', '') d, regexp_count('aaa', 'a') e, split('a.b', '\\Q.\\E') f
   backtracking_patterns: SELECT id, name RLIKE '^(?!Bob).+' a, regexp_extract(email,'(?<=@)(\\w+)') b, regexp_replace(phone,'\\d(?=.{4})','*') c, split(name,'(?=[A-Z])') d, regexp_replace(name,'(\\s)\\1','$1$1_') e, regexp_extract_all(phone,'(?<!\\d)(\\d{3})(?!\\d)') f FROM customers

@@ -1,4 +1,9 @@
 sql:
+  an_offset_with_seconds:
+    settings: {spark.sql.session.timeZone: Asia/Kolkata}
+    run: >-
+      SELECT to_csv(struct(t)) a, to_json(struct(t)) b, to_xml(struct(t)) c, to_csv(struct(t, 1.5D), map('sep', ';')) d
+      FROM VALUES TIMESTAMP '1900-01-01 12:00:00Z', TIMESTAMP '2020-01-01 12:00:00Z' v(t)
   in_functions: >-
     SELECT zone, from_utc_timestamp(TIMESTAMP '2024-07-01 12:00:00', zone) AS a, to_utc_timestamp(TIMESTAMP '2024-01-01 12:00:00', zone) AS b,
     convert_timezone(zone, 'GMT-2', TIMESTAMP_NTZ '2024-07-01 12:00:00') AS c, make_timestamp(2024, 7, 1, 12, 0, 0, zone) AS d

@@ -133,7 +133,7 @@ def with_key(site: Call) -> Args:
     """A map and a key that fits it, or an array and an index."""
     container, key = site.args
     if not isinstance(kind := container.type, _MAP):
-        if key.type == STRING:
+        if not key.has(t.ByteType, t.ShortType, t.IntegerType):
             raise site.wrong_type(1, "INT")
         return [container, site.taken(1, INT)]
     common = common_type([kind.keyType, key.type], site.is_ansi, promotes_strings=False)

@@ -165,7 +165,8 @@ def _unix_timestamp(site: Call) -> Args | Expr:
     pattern = site.args[1] if site.args[1:] else literal(_PATTERN)
     written = Expr(site.name, (site.args[0], pattern))
     if site.args[0].has(*DATETIME_TYPES):
-        return site.named(call("unix_seconds", _same_count(site, site.args[0], TIMESTAMP)), written)
+        micros = call("unix_micros", _same_count(site, site.args[0], TIMESTAMP))
+        return site.named(site.apply("div", micros, 1_000_000).known_as(LONG, micros.nullable), written)
     return site.named(call("unix_timestamp", site.args[0], pattern), written)
 
 

@@ -154,7 +154,7 @@ def _random_text(site: Call) -> Args:
 
 
 def _collation_of(site: Call) -> str:
-    return next(collations_in(site.taken(0, (t.StringType, STRING)).type))
+    return next(collations_in(site.taken(0, t.StringType).type))
 
 
 def _collate(site: Call) -> Expr:

@@ -27,7 +27,7 @@ from headrace.analyzer.plan.operators import ONE_ROW, Compute, Query
 from headrace.analyzer.session import Session, needs_spark
 from headrace.analyzer.types import casts
 from headrace.analyzer.types.collations import IMPLICIT, holds_strings, plain, retyped
-from headrace.analyzer.types.kinds import BOOLEAN, DOUBLE, INT, STRING, TIMESTAMP, VOID, is_orderable, shown
+from headrace.analyzer.types.kinds import BOOLEAN, CONTAINERS, DOUBLE, INT, STRING, TIMESTAMP, VOID, is_orderable, shown
 from headrace.analyzer.types.widening import common_type
 from headrace.errors import HeadraceError
 from headrace.plans.collations import has_collated_keys, has_collation, with_collation
@@ -200,6 +200,8 @@ class Call:
         self.session.check_followed(op, [value.type])
         is_ansi = self.is_ansi or op == "try_cast" if is_ansi is None else is_ansi
         if not casts.can_cast(value.type, to, is_ansi):
+            if op == "try_cast" and isinstance(to, CONTAINERS) and casts.can_cast(value.type, to, False):
+                raise needs_spark(f'`try_cast` from "{shown(value.type)}" to "{shown(to)}"')
             kind = "CAST_WITH_CONF_SUGGESTION" if casts.can_cast(value.type, to, False) else "CAST_WITHOUT_SUGGESTION"
             raise self.mismatch(kind, f'cannot cast "{shown(value.type)}" to "{shown(to)}"')
         result = casts.cast(value, to, mode := CastMode(is_ansi), op)

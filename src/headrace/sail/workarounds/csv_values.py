@@ -26,7 +26,14 @@ from headrace.sail.kernels.csv_lines import csv_columns
 from headrace.sail.workarounds.casts import converted_or_null
 from headrace.sail.workarounds.number_texts import as_in_documents
 from headrace.sail.workarounds.printing import PLAIN_SCALE
-from headrace.sail.workarounds.text_options import FORMATS, is_on, moment_of_text, options_of, refuse_options
+from headrace.sail.workarounds.text_options import (
+    FORMATS,
+    WRITTEN_TIMESTAMP,
+    is_on,
+    moment_of_text,
+    options_of,
+    refuse_options,
+)
 
 _DEFAULTS = {"sep": ",", "quote": '"', "escape": "\\", "nullvalue": "", "mode": "permissive"}
 #: The last two have no effect on a single line with a schema.
@@ -76,8 +83,11 @@ def _value(text: Expr, kind: t.DataType, options: dict[str, str]) -> Expr:
 
 def _to_csv(term: Expr) -> Expr:
     """Sail spells a double otherwise than Java, and a NULL without a type as an empty string."""
-    refuse_options(term, options_of(term, 1))
+    refuse_options(term, options := options_of(term, 1))
     schema = term.args[0].type
+    if contains_type(schema, t.TimestampType) and "timestampformat" not in options:
+        given = term.args[1].args if term.args[1:] else ()
+        term = term.having(term.args[0], call("map", *given, "timestampFormat", WRITTEN_TIMESTAMP))
     assert isinstance(schema, t.StructType)
     if any(isinstance(field.dataType, CONTAINERS) and contains_type(field.dataType, FLOATING) for field in schema):
         raise needs_spark("`to_csv` of doubles inside an array, a map or a struct")

@@ -97,9 +97,10 @@ def _from_count(term: Expr) -> Expr:
 
     def whole(micros: Expr) -> Expr:
         error = failure("ROUNDING_NECESSARY", cast(micros, STRING), " microseconds are no whole number.")
-        return (
-            call("when", call("!=", micros, cast(micros, t.DecimalType(38, 0))), error, micros) if scale > 6 else micros
-        )
+        overflow = failure("ARITHMETIC_OVERFLOW", cast(micros, STRING), " microseconds are too many for a timestamp.")
+        faults = [call(">=", call("abs", micros), Decimal(2**63)), overflow]
+        faults += [call("!=", micros, cast(micros, t.DecimalType(38, 0))), error] * (scale > 6)
+        return call("when", *faults, micros)
 
     micros = call("*", cast(count, t.DecimalType(39 + scale, scale)), Decimal(unit))
     return call("timestamp_micros", cast(shared(micros, whole), LONG))

@@ -38,7 +38,7 @@ from headrace.sail.kernel_calls import kernel
 from headrace.sail.kernels.json_documents import parsed_documents
 from headrace.sail.workarounds.floats import is_finite
 from headrace.sail.workarounds.number_texts import as_in_documents
-from headrace.sail.workarounds.text_options import is_on, moment_of_text, options_of, refuse_options
+from headrace.sail.workarounds.text_options import WRITTEN_TIMESTAMP, is_on, moment_of_text, options_of, refuse_options
 
 _TIMESTAMPS = (t.TimestampType, t.TimestampNTZType)
 _UNKNOWN_TO_PYTHON = (t.VariantType, t.AnsiIntervalType, t.CalendarIntervalType, t.NullType)
@@ -48,7 +48,7 @@ _BEFORE_DIGITS, _AFTER_DIGITS = "headrace#<", ">#headrace"
 _LONG_NUMBER = r"[:,\[]\s*-?(?:[0-9.]{17}|[0-9.]+[eE])"
 _ESCAPED = r'["\\\x00-\x1f]'
 _MILLISECONDS = {
-    "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+    "timestampFormat": WRITTEN_TIMESTAMP,
     "timestampNTZFormat": "yyyy-MM-dd'T'HH:mm:ss.SSS",
 }
 

@@ -178,7 +178,8 @@ def _without_defaults(term: Expr) -> Expr:
             return literal(None, STRING)
         rest = _pattern(term.having(call("substring", text, position, 2**31 - 1), pattern, replacement))
         changed = call("concat", call("left", text, position.value - 1), rest)
-        return call("when", call("<", call("length", text), position), text, changed)
+        is_known = call("and", call("isnotnull", pattern), call("isnotnull", replacement))
+        return call("when", call("and", is_known, call("<", call("length", text), position)), text, changed)
     return term.having(*term.args[:3])
 
 

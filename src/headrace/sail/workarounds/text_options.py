@@ -23,6 +23,8 @@ from headrace.sail.workarounds import date_patterns, legacy_dates
 from headrace.sail.workarounds.casts import converted_or_null
 
 #: By the name of a type: the option that gives its format.
+#: Spark's default. The offset has seconds only where a zone's had, before standard time.
+WRITTEN_TIMESTAMP = "yyyy-MM-dd'T'HH:mm:ss.SSSXXXXX"
 FORMATS = {"date": "dateformat", "timestamp": "timestampformat", "timestamp_ntz": "timestampntzformat"}
 
 

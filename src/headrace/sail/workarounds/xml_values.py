@@ -15,7 +15,7 @@ from headrace.sail.kernel_calls import kernel
 from headrace.sail.kernels import xml, xpaths
 from headrace.sail.workarounds.casts import converted, converted_or_null
 from headrace.sail.workarounds.json_structs import as_text, each_part
-from headrace.sail.workarounds.text_options import FORMATS, is_on, moment_of_text, options_of
+from headrace.sail.workarounds.text_options import FORMATS, WRITTEN_TIMESTAMP, is_on, moment_of_text, options_of
 
 _FROM_TEXT = (t.NumericType, t.BooleanType, *DATETIME_TYPES)
 _UNKNOWN = (t.BinaryType, t.VariantType, *INTERVALS)
@@ -31,7 +31,7 @@ _FOLLOWED = {
 _XPATH_TYPES = "boolean short int long float double number string"
 _WRITTEN_AS = {
     "date": "yyyy-MM-dd",
-    "timestamp": "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+    "timestamp": WRITTEN_TIMESTAMP,
     "timestamp_ntz": "yyyy-MM-dd'T'HH:mm:ss.SSS",
 }
 
