@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -15,6 +14,7 @@ from pyspark.sql.connect.proto import Relation
 from headrace.plans import walk
 
 _FLOATS = ("FLOAT", "DOUBLE")
+_MOST_REMEMBERED = 100_000
 
 
 class HiddenNans:
@@ -22,7 +22,9 @@ class HiddenNans:
 
     def __init__(self, new_folder: Callable[[], Path]) -> None:
         self._new_folder = new_folder
-        self._version_of = lru_cache(maxsize=100_000)(self._truthful_version)
+        self._copies: dict[object, Path] = {}
+        #: Digests of the files that need no copy. A stream adds some with each batch, so they take little room.
+        self._truthful: set[int] = set()
 
     def readable(self, relation: Relation) -> Relation:
         reads = [node.read.data_source for node in walk.reads(relation)]
@@ -47,9 +49,17 @@ class HiddenNans:
             status = file.stat()
         except OSError:
             return file
-        return self._version_of(file, (status.st_mtime_ns, status.st_size), is_forced)
+        version = (str(file), status.st_mtime_ns, status.st_size, is_forced)
+        if hash(version) in self._truthful:
+            return file
+        if (found := self._copies.get(version) or self._truthful_version(file, is_forced)) != file:
+            self._copies[version] = found
+        else:
+            self._truthful = self._truthful if len(self._truthful) < _MOST_REMEMBERED else set()
+            self._truthful.add(hash(version))
+        return found
 
-    def _truthful_version(self, file: Path, _version: object, is_forced: bool) -> Path:
+    def _truthful_version(self, file: Path, is_forced: bool) -> Path:
         try:
             source = pq.ParquetFile(file, coerce_int96_timestamp_unit="us")
         except (OSError, pa.ArrowException):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 _PROC, _CGROUPS = Path("/proc"), Path("/sys/fs/cgroup")
+_PR_SET_THP_DISABLE = 41
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 #: By the controller that `/proc/self/cgroup` names, which is none in version 2: the files of the limit and of the
 #: usage, and how `memory.stat` starts its totals.
@@ -54,6 +56,14 @@ def resident() -> int:
     except OSError:
         return 0
     return (int(pages) - int(shared)) * _PAGE
+
+
+def avoid_huge_pages() -> None:
+    """For a process that goes on with small queries. Each of the engine's threads would keep pages of 2 MB."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_THP_DISABLE, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
 def _physical() -> int:

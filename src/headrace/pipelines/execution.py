@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from headrace.engine.machine_memory import avoid_huge_pages
 from headrace.errors import Problem
 from headrace.events import Event
 from headrace.events.updates import TableEnded, TableStarted
@@ -79,6 +80,7 @@ class Execution:
     def run_continuously(self) -> None:
         """Until `stop` is set, or no table is left that can go on. A failure that may pass is always tried again."""
         self.run_once()
+        avoid_huge_pages()
         self._quiet = {node.name for node in self._selected} - self._skipped
         due = {node.name: time.monotonic() + self._intervals[node.name] for node in self._selected}
         while (live := self._live()) and not self.stop.wait(min(due[node.name] for node in live) - time.monotonic()):
