@@ -118,3 +118,10 @@ def test_recorded_answers_hold(sessions):
     cases = [case for case in all_cases() if case.id.startswith(families) and case.id not in known]
     assert len(cases) > 50
     assert not [case.id for case in cases if run_case(sessions[1].spark, case) != recorded_answer(case)]
+
+
+def test_no_scan_waits_for_the_keys_of_a_join(tmp_path):
+    with open_session(Home(tmp_path), "embedded") as session:
+        session.spark.range(9).write.saveAsTable("t")
+        (plan,) = session.spark.sql("EXPLAIN SELECT * FROM t a JOIN t b USING (id)").first()
+    assert "HashJoin" in plan and "DynamicFilter" not in plan

@@ -173,7 +173,7 @@ json_structs._from_json: json.a_bad_item_of_an_array
 json_structs._to_json: json.local_time_without_a_zone
 json_values._array_length: json.lengths_and_keys
 json_values._as_number: {stays: It changes no answer. It spares a number that is cast at once the call to Python.}
-json_values._as_spark_writes: json.query_json_tuple
+json_values._with_null_items: json.query_json_tuple
 json_values._object_keys: json.lengths_and_keys
 json_values._path:
   sql: SELECT '{"a":1}':A AS a

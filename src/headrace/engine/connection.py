@@ -54,6 +54,8 @@ _REGISTRATIONS = ("register_function", "register_table_function", "register_data
 _HOLDING_ROWS = frozenset({"join", "aggregate", "sort", "deduplicate", "set_op", "group_map"})
 
 T = TypeVar("T")
+#: To narrow a scan by a join's keys, Sail has the join's partitions wait for each other, and at times for ever.
+_NO_JOIN_FILTERS = "SET datafusion.optimizer.enable_join_dynamic_filter_pushdown = false"
 
 # The client logs each error with its JVM stack before raising it.
 for _logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
@@ -290,6 +292,8 @@ class Engine:
             if not (client := self._live_clients().get(allowance)):
                 client = self._new_client(allowance)
                 self._send_settings(client, self._settings)
+                if self.name == EMBEDDED:
+                    client.execute_command(proto.Command(sql_command=proto.SqlCommand(sql=_NO_JOIN_FILTERS)))
                 for command in self._registrations.values():
                     client.execute_command(command)
                 self._connected[allowance] = client

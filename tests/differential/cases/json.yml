@@ -12,6 +12,9 @@ expressions:
     json_length: json_array_length(get_json_object(payload, '$.tags'))
     json_tags: from_json(get_json_object(payload, '$.tags'), 'ARRAY<STRING>')
 sql:
+  null_as_an_item_and_as_a_field: >-
+    SELECT j, get_json_object(j, '$') a, get_json_object(j, '$.a') b, get_json_object(j, '$[0]') c, get_json_object(j, '$[1]') d
+    FROM VALUES 'null', '{"a":null}', '[null]', '[1, null]' t(j)
   json_decimals: SELECT to_json(named_struct('a', 1.50, 'b', array(2.00), 'c', NULL, 'e', map('k', 12345678901234567.89))) a
   json_as_written: SELECT get_json_object('{"a":{"z":1, "b":2.50}}', '$.a') a
   json_wildcard: SELECT get_json_object('{"a":[{"b":1},{"b":2}]}', '$.a[*].b') a

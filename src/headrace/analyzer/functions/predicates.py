@@ -43,8 +43,8 @@ def _compared(site: Call) -> Args:
     other = next((kind for kind in kinds if kind != STRING), STRING)
     if STRING in kinds and not site.is_ansi and isinstance(other, (t.NumericType, t.BooleanType, *DATETIME_TYPES)):
         return [site.cast(arg, DOUBLE if isinstance(other, t.DecimalType) else other) for arg in args]
-    if STRING in kinds and not site.is_ansi and isinstance(other, t.AnsiIntervalType):
-        return [site.cast(arg, other) for arg in args]
+    if STRING in kinds and isinstance(other, t.AnsiIntervalType):
+        raise site.mismatch("BINARY_OP_DIFF_TYPES", "a string cannot be compared with an interval")
     if not site.is_ansi and site.name in ("==", "=", "!=", "<=>") and BOOLEAN in kinds:
         number = next((kind for kind in kinds if isinstance(kind, t.NumericType)), None)
         args = [site.cast(arg, number) for arg in args] if number else args

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from pyspark.sql import types as t
 
 from headrace.analyzer.functions.documents import in_any_case, path_of
@@ -61,6 +63,19 @@ def _as_spark_writes(term: Expr) -> Expr:
     return shared(term.args[0], respelled)
 
 
+def _with_null_items(term: Expr) -> Expr:
+    """JSON's null is the text `null` where it is an array's item or the whole document, and NULL as a field."""
+    if not re.fullmatch(r"[^*]*(\$|[0-9]\])", term.args[1].text or ""):
+        return _as_spark_writes(term)
+
+    def found(document: Expr) -> Expr:
+        exact = in_python("json_at", STRING, document, term.args[1], False)
+        usual = _as_spark_writes(term.having(document, term.args[1]))
+        return call("coalesce", usual, call("when", call("contains", document, "null"), exact))
+
+    return shared(term.args[0], found)
+
+
 def _readable(document: Expr) -> Expr:
     """Sail finds values in a document that breaks off after them, and none in one with single quotes."""
     is_odd = call("and", call("isnotnull", document), call("isnull", call("json_array_length", document)))
@@ -95,7 +110,7 @@ def _object_keys(term: Expr) -> Expr:
 BEFORE_CASTS: Rules = [("cast try_cast", _as_number)]
 RULES: Rules = [
     (":", _path),
-    ("get_json_object", _as_spark_writes),
+    ("get_json_object", _with_null_items),
     ("json_array_length", _array_length),
     ("json_object_keys", _object_keys),
 ]
