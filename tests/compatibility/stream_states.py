@@ -26,7 +26,8 @@ SQL = [
     "SELECT count(1) AS a, count(*) AS b, sum(n) + sum(n * k) AS c, bit_or(n) AS e, bool_and(n > 1) AS f FROM {src}",
     "SELECT k % 2 AS odd, max_by(s, at) AS a, min_by(n, at) AS b, max(n) AS c FROM {src} GROUP BY odd",
     "SELECT s, sum(CASE WHEN k = 1 THEN n END) AS a, sum(CASE WHEN k = 2 THEN n END) AS b FROM {src} GROUP BY 1",
-    "SELECT k, count_if(s = 'a') AS a FROM {src} GROUP BY k HAVING sum(n) > 3 ORDER BY max(d)",
+    # The archive's stream has `ORDER BY max(d)`, which Spark rejects here. Written as the error advises, it goes on.
+    "SELECT k, a FROM (SELECT k, count_if(s = 'a') a, max(d) m FROM {src} GROUP BY k HAVING sum(n) > 3 ORDER BY m)",
     "SELECT k, count(DISTINCT s) AS a, sum(n) AS b, count(*) AS c FROM {src} GROUP BY k",
     "SELECT k, sum(n) FILTER (WHERE s <> 'n' AND d BETWEEN 1 AND 9) AS a, avg(n) AS b FROM {src} GROUP BY k",
     "SELECT p.s, sort_array(collect_list(t.p.twice)) AS a, median(n + t.k) AS b FROM {src} t GROUP BY p.s",

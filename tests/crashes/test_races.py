@@ -22,22 +22,22 @@ WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE da
 @pytest.mark.parametrize("write", ["INSERT INTO t VALUES (1)", "COPY INTO t FROM '{}' FILEFORMAT = JSON"])
 def test_a_writer_that_lost_its_lock_commits_nothing(write, state_url, tmp_path, monkeypatch):
     (source := tmp_path / "a.json").write_text('{"n": 1}')
-    here, there, run = Home(tmp_path / "here", state_url), Home(tmp_path / "there", state_url), Engine.run
+    here, there, stage = Home(tmp_path / "here", state_url), Home(tmp_path / "there", state_url), Engine.write_parquet
     for home in (here, there):  # Two hosts: they share the tables, and no file lock.
         home.root.mkdir()
         home.tables.symlink_to(tmp_path)
     with open_session(there) as other, open_session(here) as session:
 
-        def run_and_lose_the_lock(engine, command):
-            run(engine, command)
+        def stage_and_lose_the_lock(engine, *arguments, **options):
+            files = stage(engine, *arguments, **options)
             with psycopg.connect(state_url) as connection:
                 connection.execute(END_LOCKS)
             with writing(other.context, ("t",)):
-                pass
+                return files
 
         session.execute("CREATE TABLE t (n INT)")
         with monkeypatch.context() as patch, pytest.raises(PySparkException, match="STATE_DATABASE_ERROR"):
-            patch.setattr(Engine, "run", run_and_lose_the_lock)
+            patch.setattr(Engine, "write_parquet", stage_and_lose_the_lock)
             session.execute(write.format(source))
         assert not list(tmp_path.glob("main/default/*/_copy_into"))
         session.execute(write.format(source))
