@@ -82,3 +82,11 @@ def test_observed_metrics_are_of_the_rows_written(spark, table):
     observed.where("id > 1").write.mode("overwrite").saveAsTable("t")
     assert observation.get == {"rows": 2, "last": "b"}
     assert values(spark.table("t")) == [(2, "b")]
+
+
+def test_hashes_and_ranks_by_a_column_that_has_one_value_in_a_stored_file(session):
+    session.execute("CREATE TABLE t AS SELECT if(id < 9, 1, NULL) k, if(id < 9, id, NULL) id FROM range(0, 3, 1, 1)")
+    stored = session.spark.table("t").localCheckpoint()
+    assert [row[0] for row in stored.selectExpr("xxhash64(k)", "id").collect()] == [-6698625589789238999] * 3
+    ranked = stored.selectExpr("id", "row_number() OVER (PARTITION BY k ORDER BY id)")
+    assert sorted(map(tuple, ranked.collect())) == [(0, 1), (1, 2), (2, 3)]

@@ -39,7 +39,7 @@ def _counted(window: Expr) -> Expr | None:
     if window.op != "over" or not (keys := window_keys(window)[0]):
         return None
     hashed = [key for key in keys if key.type in _HASHED]
-    bucket = [call("&", call("xxhash64", *hashed), literal(_BUCKETS - 1, LONG))] if hashed else []
+    bucket = [call("&", call("hash", *hashed), literal(_BUCKETS - 1, INT))] if hashed else []
     by_key = [sort_key(key) for key in keys]
     place = over(window.args[0], bucket, [*by_key, *window_keys(window)[1]], window.value.frame)
     before = call("wrapping_subtract", over(call("rank"), bucket, by_key), 1).known_as(INT)

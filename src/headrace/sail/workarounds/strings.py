@@ -192,6 +192,11 @@ def _hash(term: Expr) -> Expr:
         if isinstance(kind := value.type, t.DecimalType):
             value = cast(call("*", value, literal(Decimal(10**kind.scale))), LONG)
         values.append(value)
+    if term.op == "xxhash64" and (varying := next((value for value in values if value.refs), None)):
+        # A column with one value in a whole file is read as a scalar, and `xxhash64` of scalars alone makes Sail panic.
+        # `hash` always gives an array, and a NULL changes no hash.
+        murmur = Expr("hash", (varying,), None, INT, False)
+        values.append(shared(murmur, lambda hashed: Expr("nullif", (hashed, hashed), None, INT, True)))
     return term.having(*values)
 
 
