@@ -82,8 +82,15 @@ def family(pid):
     return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
 
 
+def connections(process, kind):
+    try:
+        return process.net_connections(kind)
+    except psutil.NoSuchProcess:  # It has ended since it was listed.
+        return []
+
+
 def listening_ports(processes):
-    links = [link for process in processes for link in process.net_connections("inet")]
+    links = [link for process in processes for link in connections(process, "inet")]
     return {link.laddr.port for link in links if link.status == psutil.CONN_LISTEN or link.type == socket.SOCK_DGRAM}
 
 
@@ -91,7 +98,7 @@ def assert_sealed(processes, secret):
     for process in processes:
         assert secret.encode() not in as_nobody("cat", f"/proc/{process.pid}/cmdline").stdout
         assert not as_nobody("cat", f"/proc/{process.pid}/environ").stdout
-        for name in filter(None, (link.laddr for link in process.net_connections("unix"))):
+        for name in filter(None, (link.laddr for link in connections(process, "unix"))):
             assert name.startswith("/") and not Path(name).exists()
 
 
@@ -106,7 +113,7 @@ def test_a_running_task_and_its_forked_child(public):
         assert int(sandbox.path("~home/dbfs/waiting").read_text()) in [process.pid for process in processes]
 
         assert not listening_ports(processes)
-        used = {link.laddr.port for process in processes for link in process.net_connections("tcp")}
+        used = {link.laddr.port for process in processes for link in connections(process, "tcp")}
         assert len(used) == 4 and not any(map(can_connect, used))
         with socket.create_server(("127.0.0.1", 0)) as control:
             assert can_connect(control.getsockname()[1])
