@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import itertools
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 from pyspark.sql import types as t
 
+from headrace.lake.column_names import nested_fields
 from headrace.lake.definition import Definition, with_metadata
 from headrace.lake.properties import COLUMN_MAPPING, MAX_COLUMN_ID
 from headrace.plans.names import Name, lowered
@@ -40,7 +41,7 @@ def partition_columns(definition: Definition) -> dict[str, t.StructField]:
 def physical_paths(definition: Definition) -> dict[Name, Name]:
     """Of each column and field, by its path."""
     found: dict[Name, Name] = {(): ()}
-    for path, field in _fields(definition.schema):
+    for path, field in nested_fields(definition.schema):
         parent = next(path[:end] for end in range(len(path) - 1, -1, -1) if path[:end] in found)
         found[path] = (*found[parent], *path[len(parent) : -1], physical_name(field, definition))
     return found
@@ -60,8 +61,8 @@ def physical(definition: Definition) -> Definition:
 
 def with_mapping(definition: Definition, before: Definition) -> Definition:
     """A mapped table's next definition. A field without a physical name takes that of its namesake, or a new one."""
-    known = {lowered(path): field.metadata for path, field in _fields(before.schema)}
-    own = {field.metadata.get(COLUMN_ID) for _, field in _fields(definition.schema)}
+    known = {lowered(path): field.metadata for path, field in nested_fields(before.schema)}
+    own = {field.metadata.get(COLUMN_ID) for _, field in nested_fields(definition.schema)}
     used = (metadata.get(COLUMN_ID, 0) for metadata in known.values())
     ids = itertools.count(max((int(before.properties.get(MAX_COLUMN_ID, 0)), *used)) + 1)
 
@@ -75,20 +76,6 @@ def with_mapping(definition: Definition, before: Definition) -> Definition:
     definition = replace(definition, schema=_changed(definition.schema, mapped))
     mode = before.properties[COLUMN_MAPPING]
     return definition.with_properties({COLUMN_MAPPING: mode, MAX_COLUMN_ID: str(next(ids) - 1)})
-
-
-def _fields(data_type: t.DataType, parent: Name = ()) -> Iterator[tuple[Name, t.StructField]]:
-    """At any depth, parents first."""
-    match data_type:
-        case t.StructType():
-            for field in data_type.fields:
-                yield (*parent, field.name), field
-                yield from _fields(field.dataType, (*parent, field.name))
-        case t.ArrayType():
-            yield from _fields(data_type.elementType, (*parent, "element"))
-        case t.MapType():
-            yield from _fields(data_type.keyType, (*parent, "key"))
-            yield from _fields(data_type.valueType, (*parent, "value"))
 
 
 def _changed(schema: t.StructType, change: Callable[[Name, t.StructField], t.StructField]) -> t.StructType:

@@ -32,16 +32,20 @@ def check_column_names(definition: Definition, before: Definition | None = None)
         raise HeadraceError("DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES", message, {"invalidColumnNames": shown})
 
 
-def special_names(data_type: t.DataType, parent: Name = ()) -> Iterator[Name]:
+def special_names(data_type: t.DataType) -> Iterator[Name]:
     """The paths of the columns and fields whose names need column mapping."""
+    return (path for path, field in nested_fields(data_type) if not _SPECIAL.isdisjoint(field.name))
+
+
+def nested_fields(data_type: t.DataType, parent: Name = ()) -> Iterator[tuple[Name, t.StructField]]:
+    """At any depth, parents first."""
     match data_type:
         case t.StructType():
             for field in data_type.fields:
-                if not _SPECIAL.isdisjoint(field.name):
-                    yield (*parent, field.name)
-                yield from special_names(field.dataType, (*parent, field.name))
+                yield (*parent, field.name), field
+                yield from nested_fields(field.dataType, (*parent, field.name))
         case t.ArrayType():
-            yield from special_names(data_type.elementType, (*parent, "element"))
+            yield from nested_fields(data_type.elementType, (*parent, "element"))
         case t.MapType():
-            yield from special_names(data_type.keyType, (*parent, "key"))
-            yield from special_names(data_type.valueType, (*parent, "value"))
+            yield from nested_fields(data_type.keyType, (*parent, "key"))
+            yield from nested_fields(data_type.valueType, (*parent, "value"))
